@@ -7,7 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import isolated, table
+from benchmarks.measure import isolated, show
 
 BESIDE_PEERS = ("flow", "detection", "preparation", "video", "serving", "training", "start")
 ALONE = ("interfaces", "endurance")
@@ -18,15 +18,11 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--only", nargs="+", choices=BESIDE_PEERS + ALONE, default=BESIDE_PEERS + ALONE)
     args = parser.parse_args()
-    shown = None
+    columns: list[str] = []
     for name in args.only:
         with tempfile.TemporaryDirectory() as cache:
             quiet = {"TF_CPP_MIN_LOG_LEVEL": "3", "TQDM_DISABLE": "1"}
-            columns, rows = isolated(table, name, args.data.resolve(), FER_TF_CACHE=cache, **quiet)
-        if columns != shown:
-            shown, rows = columns, [columns, ["---"] * len(columns), *rows]
-            print()
-        print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n", flush=True)
+            columns = isolated(show, name, args.data.resolve(), columns, FER_TF_CACHE=cache, **quiet)
 
 
 if __name__ == "__main__":

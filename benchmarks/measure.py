@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -17,9 +18,15 @@ import numpy as np
 COLUMNS = ["work", "ours, ms", "beside", "its ms", "result", "quality"]
 
 
-def table(benchmark: str, data: Path) -> tuple[list[str], list[list[str]]]:
+def show(benchmark: str, data: Path, columns_above: list[str]) -> list[str]:
+    """Print each row as it comes, under a new header unless the one above fits. Gives the columns."""
     module = import_module(f"benchmarks.{benchmark}")
-    return getattr(module, "COLUMNS", COLUMNS), list(module.rows(data))
+    columns = getattr(module, "COLUMNS", COLUMNS)
+    header = [] if columns == columns_above else [columns, ["---"] * len(columns)]
+    print(end="\n" if header else "")
+    for row in chain(header, module.rows(data)):
+        print(f"| {' | '.join(row)} |", flush=True)
+    return columns
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
