@@ -35,7 +35,7 @@ def snapped(coordinates: tf.Tensor, steps_a_pixel: int) -> tf.Tensor:
 
 def extent(image: tf.Tensor) -> tf.Tensor:
     """Width and height of an [H, W, C] image, as float32."""
-    return tf.cast(tf.shape(image)[1::-1], tf.float32)
+    return tf.cast(tf.gather(tf.shape(image), [1, 0]), tf.float32)
 
 
 def visible_xywh(boxes: tf.Tensor, image: tf.Tensor) -> tf.Tensor:

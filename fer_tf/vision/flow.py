@@ -6,12 +6,13 @@ from typing import Any
 
 import tensorflow as tf
 
+from fer_tf.vision.batching import in_fixed_batches
+
 TAU, LAMBDA, THETA = 0.25, 0.15, 0.3
 COARSEST_SIDE = 12
 # (warps, iterations a warp) from the finest level down; the last serves every coarser level.
 # Coarse levels cost little, so they do the converging and the finest only sharpens.
 EFFORT = ((1, 20), (2, 20), (5, 20))
-# XLA compiles anew for each shape, so it always gets batches of this size.
 COMPILED_BATCH = 2
 
 
@@ -31,10 +32,7 @@ def tvl1_flow(first: Any, second: Any, *, compiled: bool = True) -> tf.Tensor:
 def _compiled_solver(height: int, width: int) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:
     @tf.function(input_signature=[tf.TensorSpec([None, height, width])] * 2, autograph=False)
     def solve(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
-        count = tf.shape(first)[0]
-        pairs = tf.pad(tf.stack([first, second], 1), [[0, -count % COMPILED_BATCH], [0, 0], [0, 0], [0, 0]])
-        flows = tf.map_fn(_solve_compiled, tf.reshape(pairs, [-1, COMPILED_BATCH, 2, height, width]))
-        return tf.reshape(flows, [-1, height, width, 2])[:count]
+        return in_fixed_batches(_solve_compiled, tf.stack([first, second], 1), COMPILED_BATCH)
 
     return solve
 

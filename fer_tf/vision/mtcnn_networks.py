@@ -14,18 +14,24 @@ import tensorflow as tf
 
 Weights = Iterator[np.ndarray]
 
+MARGIN = 10  # The pixels that P-Net reads along an axis, beyond two for each cell.
 
-@tf.function(input_signature=[tf.TensorSpec([None, None, None, 3])], autograph=False)
-def p_net(images: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Scores every 12x12 cell, at a stride of 2."""
-    weights = iter(_load("pnet"))
-    x = tf.nn.max_pool2d(_convolve(_centre(images), weights), 2, 2, "SAME")
-    x = _convolve(_convolve(x, weights), weights)
-    offsets, logits = (_linear_convolution(x, weights) for _ in range(2))
+
+def p_net(image: tf.Tensor, origin: tf.Tensor, grid: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Scores a grid of 12x12 cells of one [H, W, 3] image, at a stride of 2. Those past its edge mean nothing.
+
+    `origin`, in pixels, and `grid`, in cells, are given as rows, columns.
+    """
+    weights, tile = iter(_load("pnet")), 2 * grid + MARGIN
+    size = tf.minimum(tf.shape(image)[:2] - origin, tile)
+    x = _convolve(_centre(_filled(image, origin, size, tile, 0)), weights)
+    x = _filled(x[0], [0, 0], size - 2, tile - 2, -1e3)  # So that pooling takes nothing from past the edge.
+    x = _convolve(_convolve(tf.nn.max_pool2d(x, 2, 2, "VALID"), weights), weights)
+    offsets, logits = (_linear_convolution(x, weights)[0] for _ in range(2))
     return _face_probability(logits), offsets
 
 
-@tf.function(input_signature=[tf.TensorSpec([None, 24, 24, 3])], autograph=False)
+@tf.function(autograph=False)
 def r_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     weights = iter(_load("rnet"))
     x = tf.nn.max_pool2d(_convolve(_centre(patches), weights), 3, 2, "SAME")
@@ -35,7 +41,7 @@ def r_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     return _face_probability(logits), offsets
 
 
-@tf.function(input_signature=[tf.TensorSpec([None, 48, 48, 3])], autograph=False)
+@tf.function(autograph=False)
 def o_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Also gives five landmarks, [N, 5, 2] as x, y in shares of the side."""
     weights = iter(_load("onet"))
@@ -57,6 +63,15 @@ def _centre(images: tf.Tensor) -> tf.Tensor:
     return (images - 127.5) / 128
 
 
+def _filled(image: tf.Tensor, origin: tf.Tensor, size: tf.Tensor, full_size: tf.Tensor, fill: float) -> tf.Tensor:
+    """A part of [H, W, C], filled up to [1, *full_size, C]. As a matrix it is copied by rows, not by pixels."""
+    channels = image.shape[-1]
+    scale = tf.constant([1, channels])
+    part = tf.slice(tf.reshape(image, tf.shape(image)[:2] * scale), origin * scale, size * scale)
+    filled = tf.pad(part, ((full_size - size) * scale)[:, None] * [0, 1], constant_values=fill)
+    return tf.reshape(filled, [1, full_size[0], full_size[1], channels])
+
+
 def _linear_convolution(x: tf.Tensor, weights: Weights) -> tf.Tensor:
     return tf.nn.bias_add(tf.nn.conv2d(x, next(weights), 1, "VALID"), next(weights))
 
@@ -70,7 +85,10 @@ def _dense(x: tf.Tensor, weights: Weights) -> tf.Tensor:
 
 
 def _prelu(x: tf.Tensor, weights: Weights) -> tf.Tensor:
-    return x + tf.minimum(x, 0) * (next(weights).ravel() - 1)
+    """A row at a time, because broadcasting over a few channels is slow."""
+    slopes = tf.tile(next(weights).ravel() - 1, tf.shape(x)[-2:-1])
+    rows = tf.reshape(x, [-1, tf.size(slopes)])
+    return tf.ensure_shape(tf.reshape(rows + tf.minimum(rows, 0) * slopes, tf.shape(x)), x.shape)
 
 
 def _flatten(x: tf.Tensor) -> tf.Tensor:
