@@ -11,6 +11,8 @@ __version__ = "0.1.0"
 
 # TensorFlow turns oneDNN on for the newest processors only, yet it halves training time on others too.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+# Without this, the threads that vision/threads.py asks for are ignored.
+os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "1")
 # Take GPU memory as it is needed, not all at once.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 

@@ -20,6 +20,7 @@ from fer_tf.pipelines import cache
 from fer_tf.pipelines.cache import Outcome
 from fer_tf.vision.clip import Clip, clip_spec, describe, growing_array
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
+from fer_tf.vision.threads import unsplit
 
 CHUNK = 64  # Frames described at a time, which bounds the memory that a long clip takes.
 
@@ -86,7 +87,7 @@ def _locate(sample: Sample, folder: Path) -> Prepared:
 def _records(samples: Sequence[Sample], settings: Preprocess) -> Iterator[bytes]:
     _clip_maker(settings)  # Traced here, before threads race to do so.
     for cropped in {sample.cropped for sample in samples}:
-        follower(settings, cropped)
+        unsplit(follower(settings, cropped).step)
     workers = min(os.cpu_count() or 1, 16)
 
     def work(index: int) -> np.ndarray:

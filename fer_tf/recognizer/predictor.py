@@ -24,8 +24,8 @@ class Recognizer:
     def predict(self, photo: Photo, *, cropped: bool = False) -> list[Face]:
         """The faces in a path, encoded bytes, a PIL image or a uint8 RGB array, largest first."""
         ((_, seen),) = follower(self.record.config.preprocess, cropped).follow([(0.0, to_rgb(photo))])
-        scores = score_in_batches(self.scorer, seen.faces.numpy())
-        return [self._face(box, each) for box, each in zip(seen.boxes.numpy(), scores, strict=True)]
+        scores = score_in_batches(self.scorer, seen.faces)
+        return [self._face(box, each) for box, each in zip(seen.boxes, scores, strict=True)]
 
     def predict_video(
         self, video: str | Path | FrameFolder | int, *, per: Literal["frame", "clip"] = "frame", cropped: bool = False

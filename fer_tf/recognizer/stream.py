@@ -50,10 +50,10 @@ def score_frames(frames: Iterable[tuple[float, Sightings]], scorer: Scorer) -> I
     try:
         for time_s, seen in frames:
             needed = min(needed + 1, CONFIRMING_FRAMES)
-            waiting.append((time_s, Sightings(*map(np.asarray, seen))))
-            sightings.update(waiting[-1][1].ids)
+            waiting.append((time_s, seen))
+            sightings.update(seen.ids)
             if windows:
-                windows.add(*waiting[-1])
+                windows.add(time_s, seen)
             if len(waiting) > CHUNK_FRAMES and time_s - waiting[CHUNK_FRAMES - 1][0] >= delay_s:
                 yield from answer(waiting[:CHUNK_FRAMES], needed)
                 del waiting[:CHUNK_FRAMES]

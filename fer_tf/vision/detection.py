@@ -9,6 +9,7 @@ from fer_tf.vision.batching import in_fixed_batches
 from fer_tf.vision.boxes import areas, extent, overlaps, shifted, sizes, squared, visible_xywh
 from fer_tf.vision.mtcnn_networks import o_net, r_net
 from fer_tf.vision.proposals import MAX_PROPOSALS, propose
+from fer_tf.vision.threads import unsplit
 
 IMAGE = tf.TensorSpec([None, None, 3], tf.uint8)
 MIN_FACE = 20.0
@@ -30,8 +31,13 @@ def detect_faces(rgb: Any, min_face: float = MIN_FACE) -> Detections:
     rgb = np.asarray(rgb)
     if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
         raise ValueError(f"Expected a uint8 image of shape [H, W, 3], got {rgb.dtype} {list(rgb.shape)}.")
-    found = cascade(rgb, min_face)
-    return Detections(visible_xywh(found.boxes, rgb).numpy(), found.scores.numpy(), found.landmarks.numpy())
+    return unsplit(_visible_faces.get_concrete_function())(rgb, min_face)
+
+
+@tf.function(input_signature=[IMAGE, tf.TensorSpec([])], autograph=False)
+def _visible_faces(image: tf.Tensor, min_face: tf.Tensor) -> Detections:
+    found = cascade(image, min_face)
+    return found._replace(boxes=visible_xywh(found.boxes, image))
 
 
 @tf.function(input_signature=[IMAGE, tf.TensorSpec([])], autograph=False)

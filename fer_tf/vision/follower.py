@@ -14,13 +14,14 @@ from fer_tf.vision.alignment import crop_faces, face_shape, resize_face
 from fer_tf.vision.boxes import extent, visible_xywh
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, tick
 from fer_tf.vision.detection import IMAGE
+from fer_tf.vision.threads import unsplit
 from fer_tf.vision.tracking import MAX_FACES, STATE_SPEC, TrackerState, advance, initial_state
 
 CONFIRMING_FRAMES = 2  # A face that is seen in fewer frames of a video is taken for a false detection.
 
 
 class Sightings(NamedTuple):
-    """Faces seen in one frame, or joined over many."""
+    """Faces seen in one frame, or joined over many. `Follower.follow` gives NumPy arrays in place of tensors."""
 
     ids: tf.Tensor  # [N] int32
     times: tf.Tensor  # [N] seconds
@@ -64,14 +65,12 @@ class Follower:
         step = self._take_whole if cropped else self._track
         signature = [STATE_SPEC, IMAGE, tf.TensorSpec([])]
         self.step = tf.function(step, input_signature=signature, autograph=False).get_concrete_function()
-        with tf.init_scope():  # The first caller may be tracing an export, whose tensors would be of no use later.
-            self._start = initial_state()
 
     def follow(self, pictures: Iterable[tuple[float, np.ndarray]]) -> Iterator[tuple[float, Sightings]]:
         """From each time and its uint8 RGB picture, to that time and the faces seen."""
-        state = self._start
+        step, state = unsplit(self.step), initial_state()
         for time_s, rgb in pictures:
-            state, seen = self.step(state, tf.constant(rgb), tf.constant(np.float32(time_s)))
+            state, seen = step(state, rgb, time_s)
             if len(seen.ids) > MAX_FACES:
                 raise UnreadableMedia(f"more than the limit of {MAX_FACES} faces in one picture")
             yield time_s, seen

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from fer_tf.vision.alignment import fit_poses, smooth_poses
@@ -52,7 +53,7 @@ STATE_SPEC = TrackerState(
 
 
 def initial_state() -> TrackerState:
-    empty = tf.nest.map_structure(lambda spec: tf.zeros([n or 0 for n in spec.shape], spec.dtype), STATE_SPEC)
+    empty = tf.nest.map_structure(lambda spec: np.zeros([n or 0 for n in spec.shape], spec.dtype.name), STATE_SPEC)
     return empty._replace(thumbnail=empty.thumbnail - 255)  # Like no picture, so a shot starts.
 
 

@@ -26,7 +26,7 @@ def frames(pictures, fps=12):
 
 def ids(pictures):
     timed = ((frame.time_s, frame.rgb()) for frame in frames(pictures))
-    return [sorted(seen.ids.numpy().tolist()) for _, seen in follower(SETTINGS, False).follow(timed)]
+    return [sorted(seen.ids.tolist()) for _, seen in follower(SETTINGS, False).follow(timed)]
 
 
 def test_two_people_keep_their_ids_while_one_is_hidden():
