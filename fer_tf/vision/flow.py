@@ -66,14 +66,17 @@ def _refine(first: tf.Tensor, second: tf.Tensor, state: tuple, iterations: int) 
     offset = warped - first - gx * u - gy * v
     inverse_norm = 1 / (gx * gx + gy * gy + 1e-6)
 
-    def iterate(u: tf.Tensor, v: tf.Tensor, *duals: tf.Tensor) -> tuple:
-        # The paper's three thresholding cases are one clipped step along the gradient.
-        step = tf.clip_by_value((offset + gx * u + gy * v) * inverse_norm, -LAMBDA * THETA, LAMBDA * THETA)
+    def data_step(u: tf.Tensor, v: tf.Tensor) -> tf.Tensor:
+        """The paper's three thresholding cases are one clipped step along the gradient."""
+        return tf.clip_by_value((offset + gx * u + gy * v) * inverse_norm, -LAMBDA * THETA, LAMBDA * THETA)
+
+    def iterate(step: tf.Tensor, u: tf.Tensor, v: tf.Tensor, *duals: tf.Tensor) -> tuple:
         u, *u_duals = _smooth(u - step * gx, *duals[:2])
         v, *v_duals = _smooth(v - step * gy, *duals[2:])
-        return u, v, *u_duals, *v_duals
+        return data_step(u, v), u, v, *u_duals, *v_duals
 
-    return _repeat(iterations, iterate, state)
+    # With the step carried along, XLA updates u and v in place.
+    return _repeat(iterations, iterate, (data_step(u, v), *state))[1:]
 
 
 def _smooth(field: tf.Tensor, px: tf.Tensor, py: tf.Tensor) -> tuple:
