@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,23 @@ from fer_tf.vision.detection import O_THRESHOLD
 
 def rows(data: Path) -> Iterator[list[str]]:
     images = [read_image(path) for path in photos(data)]
+    ours_next, theirs_next = (partial(next, _trimmed(images)) for _ in range(2))
     with peer_process() as peer:
         ours, theirs = _ours(images), peer(_package, images)
-        ours_s, theirs_s = in_turns(partial(stopwatch, _ours, images), partial(peer, stopwatch, _package, images))
+        ours_s, theirs_s = in_turns(
+            lambda: stopwatch(_ours, ours_next()), lambda: peer(stopwatch, _package, theirs_next())
+        )
     same = sum(any(overlap(a, b) > 0.7 for b in own) for own, other in zip(ours, theirs, strict=True) for a in other)
     quality = f"{sum(map(len, ours))} faces, with {same} of its {sum(map(len, theirs))}"
-    yield faster("`detect_faces`, a photo", "mtcnn", ours_s / len(images), theirs_s / len(images), quality)
+    yield faster(
+        "`detect_faces`, a photo of a new size", "mtcnn", ours_s / len(images), theirs_s / len(images), quality
+    )
+
+
+def _trimmed(images: list[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    """A little smaller each time: a size that was seen before would hide the cost of compiling for it."""
+    for percent in count(4, 4):
+        yield [rgb[len(rgb) * percent // 100 :, rgb.shape[1] * percent // 100 :].copy() for rgb in images]
 
 
 def _ours(images: list[np.ndarray]) -> list:

@@ -15,7 +15,7 @@ import fer_tf
 from benchmarks.measure import clips, isolated, ms, photos
 from fer_tf.media import read_image, read_video, write_video
 
-COLUMNS = ["input", "first tenth, ms each", "last tenth", "peak memory after a tenth, MB", "at the end"]
+COLUMNS = ["input", "ms each, tenth by tenth", "peak memory after a tenth, MB", "at the end"]
 PHOTOS, MINUTES, FPS = 2000, 20, 30
 
 
@@ -25,7 +25,7 @@ def rows(data: Path) -> Iterator[list[str]]:
         _loop(clips(data)["360p"][0], video)
         for model in ("default", "ravdess"):
             yield [f"a {MINUTES}-minute 360p video, `{model}`", *isolated(_frames, video, model)]
-    yield [f"{PHOTOS:,} photos, 300 to 1,000 px a side", *isolated(_photos, photos(data))]
+    yield [f"{PHOTOS:,} photos of different sizes", *isolated(_photos, photos(data))]
 
 
 def _loop(clip: Path, target: Path) -> None:
@@ -49,16 +49,16 @@ def _frames(video: Path, model: str) -> list[str]:
 
 def _photos(paths: list[Path]) -> list[str]:
     recognizer, pictures = fer_tf.load(), cycle(Image.fromarray(read_image(path)) for path in paths)
-    sizes = np.random.default_rng(0).integers(300, 1000, (PHOTOS, 2)).tolist()
-    return _pace(recognizer.predict(next(pictures).resize(size, Image.Resampling.NEAREST)) for size in sizes)
+    sizes = np.random.default_rng(0).integers(300, 1000, (PHOTOS, 2))
+    sizes[50::100] += [3400, 2400]  # About 12 megapixels, as from a phone.
+    return _pace(recognizer.predict(next(pictures).resize(size, Image.Resampling.BILINEAR)) for size in sizes.tolist())
 
 
 def _pace(answers: Iterable) -> list[str]:
     """The first answer is left out, because it pays for tracing."""
     times, peaks = np.array([(time.perf_counter(), _peak_mb()) for _ in answers]).T
-    tenth = len(times) // 10
-    paces = (times[tenth] - times[0]) / tenth, (times[-1] - times[-1 - tenth]) / tenth
-    return [*map(ms, paces), f"{peaks[tenth]:,.0f}", f"{peaks[-1]:,.0f}"]
+    paces = [tenth.mean() for tenth in np.array_split(np.diff(times), 10)]
+    return [", ".join(map(ms, paces)), f"{peaks[len(peaks) // 10]:,.0f}", f"{peaks[-1]:,.0f}"]
 
 
 def _peak_mb() -> float:
