@@ -25,7 +25,7 @@ def rows(data: Path) -> Iterator[list[str]]:
         _loop(clips(data)["360p"][0], video)
         for model in ("default", "ravdess"):
             yield [f"a {MINUTES}-minute 360p video, `{model}`", *isolated(_frames, video, model)]
-    yield [f"{PHOTOS:,} photos of different sizes", *isolated(_photos, photos(data))]
+        yield [f"{PHOTOS:,} photos of different sizes", *isolated(_photos, list(_resize(photos(data), Path(folder))))]
 
 
 def _loop(clip: Path, target: Path) -> None:
@@ -43,15 +43,21 @@ def _loop(clip: Path, target: Path) -> None:
                 looped.mux(packet)
 
 
+def _resize(originals: list[Path], folder: Path) -> Iterator[Path]:
+    pictures = cycle(Image.fromarray(read_image(path)) for path in originals)
+    sizes = np.random.default_rng(0).integers(300, 1000, (PHOTOS, 2))
+    sizes[50::100] += [3400, 2400]  # About 12 megapixels, as from a phone.
+    for number, size in enumerate(sizes.tolist()):
+        next(pictures).resize(size, Image.Resampling.BILINEAR).save(path := folder / f"{number}.jpg")
+        yield path
+
+
 def _frames(video: Path, model: str) -> list[str]:
     return _pace(fer_tf.load(model).predict_video(video))
 
 
 def _photos(paths: list[Path]) -> list[str]:
-    recognizer, pictures = fer_tf.load(), cycle(Image.fromarray(read_image(path)) for path in paths)
-    sizes = np.random.default_rng(0).integers(300, 1000, (PHOTOS, 2))
-    sizes[50::100] += [3400, 2400]  # About 12 megapixels, as from a phone.
-    return _pace(recognizer.predict(next(pictures).resize(size, Image.Resampling.BILINEAR)) for size in sizes.tolist())
+    return _pace(map(fer_tf.load().predict, paths))
 
 
 def _pace(answers: Iterable) -> list[str]:
@@ -62,4 +68,4 @@ def _pace(answers: Iterable) -> list[str]:
 
 
 def _peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6

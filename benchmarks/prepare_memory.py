@@ -22,7 +22,7 @@ def measure(clips: list[Path]) -> float:
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit("prepare failed")
-        return usage.ru_maxrss / 1024
+        return usage.ru_maxrss * 1024 / 1e6
 
 
 def main() -> None:

@@ -61,6 +61,9 @@ def to_rgb(photo: Photo) -> np.ndarray:
             raise ValueError(
                 f"Expected uint8 pixels as [H, W, 3] RGB, grey or RGBA; got {pixels.dtype} {list(pixels.shape)}."
             )
+        if pixels.shape[2:] == (3,):
+            check_size(*pixels.shape[1::-1])
+            return pixels
         photo = Image.fromarray(pixels)
     check_size(*photo.size)
     return _upright_rgb(photo.copy())
