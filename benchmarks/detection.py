@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import faster, in_turns, overlap, peer_process, photos, stopwatch
+from benchmarks.measure import faster, in_turns, overlap, peer_process, photos, require, stopwatch
 from fer_tf.media import read_image
 from fer_tf.vision import detect_faces
 from fer_tf.vision.detection import O_THRESHOLD
@@ -24,6 +24,7 @@ def rows(data: Path) -> Iterator[list[str]]:
         )
     same = sum(any(overlap(a, b) > 0.7 for b in own) for own, other in zip(ours, theirs, strict=True) for a in other)
     quality = f"{sum(map(len, ours))} faces, with {same} of its {sum(map(len, theirs))}"
+    require(same == sum(map(len, ours)) == sum(map(len, theirs)), quality)
     yield faster(
         "`detect_faces`, a photo of a new size", "mtcnn", ours_s / len(images), theirs_s / len(images), quality
     )

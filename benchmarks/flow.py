@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.measure import faster, in_turns, photos, seconds, stopwatch
+from benchmarks.measure import faster, in_turns, photos, require, seconds, stopwatch
 from fer_tf.media import read_image
 from fer_tf.vision import detect_faces, tvl1_flow
 
@@ -59,4 +59,5 @@ def rows(data: Path) -> Iterator[list[str]]:
             theirs, our_clock = solve(), partial(seconds, partial(tvl1_flow, first, second), 7)
             ours_s, theirs_s = in_turns(our_clock, partial(stopwatch, solve))
             quality = f"error {error(ours, truth):.3f} px, against {error(theirs, truth):.3f}"
+            require(settings is LEAN or error(ours, truth) <= 1.05 * error(theirs, truth), quality)
             yield faster(f"TV-L1, a pair, motion to {reach:g} px", beside, ours_s / PAIRS, theirs_s / PAIRS, quality)

@@ -68,6 +68,12 @@ def stopwatch(work: Callable, *arguments: object) -> float:
     return timed(lambda: work(*arguments))[0]
 
 
+def require(equal: bool, quality: str) -> None:
+    """A ratio means nothing if the work was worse."""
+    if not equal:
+        raise RuntimeError(f"The quality is not equal: {quality}.")
+
+
 def faster(work: str, beside: str, ours_s: float, theirs_s: float, quality: str) -> list[str]:
     return [work, ms(ours_s), beside, ms(theirs_s), f"{theirs_s / ours_s:.1f} times as fast", quality]
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from benchmarks.detection import mtcnn
-from benchmarks.measure import clips, faster, peer_process, stopwatch, timed
+from benchmarks.measure import clips, faster, peer_process, require, stopwatch, timed
 from fer_tf.config import Preprocess, resolve
 from fer_tf.datasets import Sample
 from fer_tf.media import read_video
@@ -36,6 +36,7 @@ def rows(data: Path) -> Iterator[list[str]]:
                 f"a face in {frames} frames, against {their_frames.sum():.0f}",
                 theirs_s.sum() / their_frames.sum(),
             )
+            require(frames >= their_frames.sum(), quality)
             for work, duration in {
                 f"`prepare`, `{preset}`, a frame": ours_s.mean(),
                 "the same, with compiling": first_s,

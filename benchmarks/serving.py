@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from benchmarks.measure import as_long, in_turns, photos, stopwatch
+from benchmarks.measure import as_long, in_turns, photos, require, stopwatch
 from fer_tf.recognizer.predictor import Recognizer
 from fer_tf.recognizer.trained import TrainedModel
 from fer_tf.serving.export import export_model
@@ -41,7 +41,9 @@ def rows(data: Path) -> Iterator[list[str]]:
     def direct() -> list:
         return [list(face.probabilities.values()) for file in files for face in recognizer.predict(file)]
 
-    quality = f"scores within {np.abs(np.subtract(exported(), direct())).max():.0e}"
+    gap = np.abs(np.subtract(exported(), direct())).max()
+    quality = f"scores within {gap:.0e}"
+    require(gap < 1e-3, quality)
     ours_s, theirs_s = (
         each / len(files) for each in in_turns(partial(stopwatch, exported), partial(stopwatch, direct))
     )

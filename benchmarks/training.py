@@ -21,6 +21,10 @@ RECIPES = {
     "two-stream, from `default`": ({"init_from": "default"}, 10),
     "two-stream, `paper`, batches of 4": ({"preset": "paper", "train": {"batch_size": 4}}, 6),
     "four-channel, `compact`": ({"method": "four-channel"}, 20),
+    "four-channel, `paper`, batches of 2": (
+        {"method": "four-channel", "preset": "paper", "train": {"batch_size": 2}},
+        6,
+    ),
     "static, `compact`": ({"method": "static"}, 20),
 }
 
@@ -48,4 +52,4 @@ def _step_times(plan: experiment.Plan, steps: int) -> list[float]:
         train(source, SETTLING_STEPS)  # These use up the batches that were made during the other's turn.
         return stopwatch(train, source, steps) / steps
 
-    return in_turns(partial(clock, stream), partial(clock, repeat(held)))
+    return in_turns(partial(clock, stream), partial(clock, repeat(held)), rounds=5)

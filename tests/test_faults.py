@@ -1,14 +1,14 @@
 """A fault ends in a clear message or a repair, and never in a wrong model."""
 
 import errno
+import multiprocessing
 import os
 import random
 import shutil
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +61,33 @@ def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(runs, tmp_path, monk
     assert not list(tmp_path.glob("[rs]*/**/.draft-*"))
 
 
+@pytest.mark.slow
+def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(runs, tmp_path, monkeypatch):
+    """Each kill follows closely on some new file, so the kills reach every write from the cache to the export."""
+    unbroken, chance, kills = runs("two-stream"), random.Random(0), 0
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FER_TF_CACHE", str(tmp_path / "cache"))
+
+    def files():
+        return {
+            Path(folder, name) for folder, _, names in os.walk(".") for name in names if ".draft" not in folder + name
+        }
+
+    while True:
+        enough = len(files()) + chance.randint(1, 5)
+        with subprocess.Popen([sys.executable, "-m", "fer_tf.train", *words(unbroken)]) as process:
+            while len(files()) < enough and process.poll() is None:
+                time.sleep(0.002)
+            time.sleep(chance.uniform(0, 0.02))
+            process.kill()
+        if process.returncode != -9:
+            break
+        kills += 1
+    assert process.returncode == 0 and kills >= 5
+    assert_same_as(unbroken, tmp_path / "run")
+    assert [path.name for path in Path("saved_models/run").iterdir()] == ["1"]
+
+
 def test_a_full_disk_or_a_cache_damaged_in_use_gets_a_message_and_then_a_repair(runs, tmp_path, monkeypatch):
     unbroken, train_model = runs("static"), fold.train_model
     monkeypatch.chdir(tmp_path)
@@ -109,9 +136,11 @@ def test_two_runs_can_fill_one_cache_at_once(sheet, tmp_path, monkeypatch):
 
     expected = clips(prepare(samples, config.preprocess))
     monkeypatch.setenv("FER_TF_CACHE", str(tmp_path))
-    with ThreadPoolExecutor(2) as pool:
-        both = list(pool.map(lambda _: clips(prepare(list(map(replace, samples)), config.preprocess)), range(2)))
-    np.testing.assert_equal([*both, clips(look_up(samples, config.preprocess))], [expected] * 3)
+    spawn = multiprocessing.get_context("spawn")
+    together = spawn.Barrier(2)
+    with ProcessPoolExecutor(2, spawn, initializer=together.wait) as pool:
+        both = list(pool.map(prepare, [samples] * 2, [config.preprocess] * 2))
+    np.testing.assert_equal([*map(clips, both), clips(look_up(samples, config.preprocess))], [expected] * 3)
     assert len(list(tmp_path.glob("clips/*/*"))) == len(samples)
 
 

@@ -85,7 +85,8 @@ def _locate(sample: Sample, folder: Path) -> Prepared:
 
 
 def _records(samples: Sequence[Sample], settings: Preprocess) -> Iterator[bytes]:
-    _clip_maker(settings)  # Traced here, before threads race to do so.
+    # These are made and cached here, before threads race to do so.
+    _clip_maker(settings)
     for cropped in {sample.cropped for sample in samples}:
         unsplit(follower(settings, cropped).step)
     workers = min(os.cpu_count() or 1, 16)

@@ -15,6 +15,8 @@ IMAGE = tf.TensorSpec([None, None, 3], tf.uint8)
 MIN_FACE = 20.0
 # The last is 0.8 in the mtcnn package, which lets a dog through.
 R_THRESHOLD, O_THRESHOLD = 0.7, 0.9
+# R-Net gets hundreds of boxes from a photo; O-Net, in most frames of a video, gets one.
+R_BATCH, O_BATCH = 32, 1
 
 
 class Detections(NamedTuple):
@@ -28,10 +30,14 @@ class Detections(NamedTuple):
 
 def detect_faces(rgb: Any, min_face: float = MIN_FACE) -> Detections:
     """Faces in a uint8 [H, W, 3] RGB image, largest first, as NumPy arrays. Boxes are x, y, width, height."""
+    return unsplit(_visible_faces.get_concrete_function())(checked_image(rgb), float(min_face))
+
+
+def checked_image(rgb: Any) -> np.ndarray:
     rgb = np.asarray(rgb)
     if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
         raise ValueError(f"Expected a uint8 image of shape [H, W, 3], got {rgb.dtype} {list(rgb.shape)}.")
-    return unsplit(_visible_faces.get_concrete_function())(rgb, min_face)
+    return rgb
 
 
 @tf.function(input_signature=[IMAGE, tf.TensorSpec([])], autograph=False)
@@ -44,7 +50,7 @@ def _visible_faces(image: tf.Tensor, min_face: tf.Tensor) -> Detections:
 def cascade(image: tf.Tensor, min_face: tf.Tensor) -> Detections:
     """As `detect_faces`, in tensors, with boxes as corners that may lie outside the image."""
     boxes = squared(propose(image, min_face))
-    scores, offsets = in_fixed_batches(r_net, _patches(image, boxes, 24), 32)
+    scores, offsets = in_fixed_batches(r_net, _patches(image, boxes, 24), R_BATCH)
     boxes = shifted(boxes, offsets)
     kept = tf.image.non_max_suppression(boxes, scores, MAX_PROPOSALS, 0.7, R_THRESHOLD)
     found = inspect(image, tf.gather(boxes, kept))
@@ -59,7 +65,7 @@ def cascade(image: tf.Tensor, min_face: tf.Tensor) -> Detections:
 def inspect(image: tf.Tensor, boxes: tf.Tensor) -> Detections:
     """O-Net's verdict on each box: a better box, a score and landmarks."""
     boxes = squared(boxes)
-    scores, offsets, points = in_fixed_batches(o_net, _patches(image, boxes, 48), 1)
+    scores, offsets, points = in_fixed_batches(o_net, _patches(image, boxes, 48), O_BATCH)
     return Detections(shifted(boxes, offsets), scores, boxes[:, None, :2] + points * sizes(boxes)[:, None])
 
 

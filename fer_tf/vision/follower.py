@@ -13,7 +13,7 @@ from fer_tf.media import Frame
 from fer_tf.vision.alignment import crop_faces, face_shape, resize_face
 from fer_tf.vision.boxes import extent, visible_xywh
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, tick
-from fer_tf.vision.detection import IMAGE
+from fer_tf.vision.detection import IMAGE, checked_image
 from fer_tf.vision.threads import unsplit
 from fer_tf.vision.tracking import MAX_FACES, STATE_SPEC, TrackerState, advance, initial_state
 
@@ -70,7 +70,7 @@ class Follower:
         """From each time and its uint8 RGB picture, to that time and the faces seen."""
         step, state = unsplit(self.step), initial_state()
         for time_s, rgb in pictures:
-            state, seen = step(state, rgb, time_s)
+            state, seen = step(state, checked_image(rgb), time_s)
             if len(seen.ids) > MAX_FACES:
                 raise UnreadableMedia(f"more than the limit of {MAX_FACES} faces in one picture")
             yield time_s, seen
@@ -88,7 +88,9 @@ class Follower:
                 raise UnreadableMedia(f"over the limit of {limit} in one clip; cut it into parts")
         if not seen:
             raise UnreadableMedia("the clip has no frames")
-        return seen[0] if len(seen) == 1 else Sightings.join(seen).confirmed(len(seen))
+        if len(seen) == 1:
+            return Sightings(*map(tf.constant, seen[0]))
+        return Sightings.join(seen).confirmed(len(seen))
 
     def _track(self, state: TrackerState, image: tf.Tensor, time_s: tf.Tensor) -> tuple[TrackerState, Sightings]:
         state, seen = advance(state, image, time_s)

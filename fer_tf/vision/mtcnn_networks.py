@@ -1,6 +1,6 @@
 """MTCNN's three networks as TensorFlow functions, on the weights of the mtcnn package.
 
-Inputs are float32 [N, H, W, 3], RGB, in 0..255. Each network gives the probability of a face, then
+Pixels are float32 RGB in 0..255. Each network gives the probability of a face, then
 box offsets as shares of the input's side. The weights are constants, so an export has nothing to restore.
 """
 
@@ -33,6 +33,7 @@ def p_net(image: tf.Tensor, origin: tf.Tensor, grid: tf.Tensor) -> tuple[tf.Tens
 
 @tf.function(autograph=False)
 def r_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Takes [N, 24, 24, 3]."""
     weights = iter(_load("rnet"))
     x = tf.nn.max_pool2d(_convolve(_centre(patches), weights), 3, 2, "SAME")
     x = tf.nn.max_pool2d(_convolve(x, weights), 3, 2, "VALID")
@@ -43,7 +44,7 @@ def r_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 @tf.function(autograph=False)
 def o_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Also gives five landmarks, [N, 5, 2] as x, y in shares of the side."""
+    """Takes [N, 48, 48, 3]. Also gives five landmarks, [N, 5, 2] as x, y in shares of the side."""
     weights = iter(_load("onet"))
     x = tf.nn.max_pool2d(_convolve(_centre(patches), weights), 3, 2, "SAME")
     x = tf.nn.max_pool2d(_convolve(x, weights), 3, 2, "VALID")

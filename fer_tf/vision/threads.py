@@ -8,12 +8,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 
 @cache
 def unsplit(function: tf.types.experimental.ConcreteFunction) -> Callable[..., Any]:
-    """The same function on the CPU, with NumPy arrays in and out.
+    """The same function on the CPU, with NumPy arrays in and out. It casts them to the types it needs.
 
     Operations that do not wait for each other, such as those on two tiles, still run side by side.
     """
@@ -21,6 +22,10 @@ def unsplit(function: tf.types.experimental.ConcreteFunction) -> Callable[..., A
     with tf.Graph().as_default() as graph:
         inputs = tf.nest.map_structure(lambda spec: tf.compat.v1.placeholder(spec.dtype, spec.shape), specs)
         outputs = function(*inputs)
-    config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1, device_count={"GPU": 0})
+    config = tf.compat.v1.ConfigProto(
+        intra_op_parallelism_threads=1,
+        inter_op_parallelism_threads=tf.config.threading.get_inter_op_parallelism_threads(),
+        device_count={"GPU": 0},
+    )
     run = tf.compat.v1.Session(graph=graph, config=config).make_callable(outputs, tf.nest.flatten(inputs))
-    return lambda *arguments: run(*tf.nest.flatten(arguments))
+    return lambda *arguments: run(*map(np.asarray, tf.nest.flatten(arguments)))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from PIL import Image
 from tiny import python
 
@@ -61,3 +62,7 @@ def test_a_face_cut_by_the_edge_has_a_box_inside_the_image():
 def test_a_wrong_array_is_named():
     with pytest.raises(ValueError, match=r"float64 \[4, 4, 3\]"):
         detect_faces(np.zeros((4, 4, 3)))
+
+
+def test_tensors_serve_as_arrays_do():
+    np.testing.assert_equal(detect_faces(tf.constant(portrait()), tf.constant(40.0)), detect_faces(portrait(), 40))

@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 import tensorflow as tf
 from tiny import face_clip, tiny_config
 
@@ -89,3 +90,9 @@ def test_resampling_goes_by_time_and_never_repeats():
 
 def test_a_face_in_one_frame_of_a_clip_is_nobody():
     assert not len(follower(SETTINGS, False).whole_clip(frames([scene(), scene((BIG, 10)), scene()])).ids)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.uint16])
+def test_frames_of_another_type_are_refused_and_not_cast(kind):
+    with pytest.raises(ValueError, match="Expected a uint8 image"):
+        follower(SETTINGS, False).whole_clip(frames([scene().astype(kind)]))
