@@ -52,4 +52,4 @@ def _step_times(plan: experiment.Plan, steps: int) -> list[float]:
         train(source, SETTLING_STEPS)  # These use up the batches that were made during the other's turn.
         return stopwatch(train, source, steps) / steps
 
-    return in_turns(partial(clock, stream), partial(clock, repeat(held)), rounds=5)
+    return in_turns(partial(clock, stream), partial(clock, repeat(held)))

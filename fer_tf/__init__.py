@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:  # Importing this package does not import TensorFlow.
     from fer_tf.recognizer.predictor import Recognizer
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 # TensorFlow turns oneDNN on for the newest processors only, yet it halves training time on others too.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
@@ -20,9 +20,8 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 def load(model: str | Path = "default") -> "Recognizer":
     """A recognizer from a run folder, or from the name of a model that ships with the package."""
     from fer_tf.recognizer.predictor import Recognizer
-    from fer_tf.recognizer.trained import TrainedModel
 
-    return Recognizer(TrainedModel.load(model))
+    return Recognizer.load(model)
 
 
 def connect(url: str, timeout_s: float = 60.0) -> "Recognizer":

@@ -1,11 +1,13 @@
 """What the commands share: their data options, quiet start-up, and one message for a user's mistake."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, get_args
@@ -110,6 +112,7 @@ def _tensorflow() -> Iterator[None]:
         raise UserError("A worker was lost. Start the same command on every worker to resume.") from error
 
 
+@cache
 def _import_tensorflow_quietly() -> ModuleType:
     """Some of its start-up lines come from C++ before any log level applies, so stderr is shut meanwhile."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -120,6 +123,7 @@ def _import_tensorflow_quietly() -> ModuleType:
             import tensorflow
 
             tensorflow.config.list_physical_devices()
+            gc.freeze()  # Its objects live as long as the command, and searching them for garbage takes a second.
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)

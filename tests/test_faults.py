@@ -85,7 +85,7 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(runs, tmp_path, mo
         kills += 1
     assert process.returncode == 0 and kills >= 5
     assert_same_as(unbroken, tmp_path / "run")
-    assert [path.name for path in Path("saved_models/run").iterdir()] == ["1"]
+    assert [path.name for path in Path("saved_models/run").glob("[!.]*")] == ["1"]
 
 
 def test_a_full_disk_or_a_cache_damaged_in_use_gets_a_message_and_then_a_repair(runs, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Answers for anyone's photos and videos."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +10,9 @@ import numpy as np
 from fer_tf.media import Frame, FrameFolder, Photo, open_clip, to_rgb
 from fer_tf.recognizer.ahead import read_ahead
 from fer_tf.recognizer.face import Face
+from fer_tf.recognizer.storage import Stored
 from fer_tf.recognizer.stream import CHUNK_FRAMES, Scorer, score_frames, score_in_batches
+from fer_tf.recognizer.trained import TrainedModel
 from fer_tf.vision.follower import follower
 
 
@@ -20,6 +23,14 @@ class Recognizer:
         self.scorer = scorer
         self.record = scorer.record
         self.classes = self.record.classes
+
+    @staticmethod
+    def load(model: str | Path) -> "Recognizer":
+        stored = Stored.load(model)
+        warm_up = follower(stored.record.config.preprocess, False).follow([(0.0, np.zeros((1, 1, 3), np.uint8))])
+        with ThreadPoolExecutor(1) as thread:  # TensorFlow optimises that graph while Python builds the network.
+            thread.submit(next, warm_up)
+            return Recognizer(TrainedModel(stored))
 
     def predict(self, photo: Photo, *, cropped: bool = False) -> list[Face]:
         """The faces in a path, encoded bytes, a PIL image or a uint8 RGB array, largest first."""

@@ -15,8 +15,7 @@ IMAGE = tf.TensorSpec([None, None, 3], tf.uint8)
 MIN_FACE = 20.0
 # The last is 0.8 in the mtcnn package, which lets a dog through.
 R_THRESHOLD, O_THRESHOLD = 0.7, 0.9
-# R-Net gets hundreds of boxes from a photo; O-Net, in most frames of a video, gets one.
-R_BATCH, O_BATCH = 32, 1
+R_BATCH = 32  # A photo gives R-Net any number of boxes up to thousands. O-Net gets few, so it meets few shapes.
 
 
 class Detections(NamedTuple):
@@ -65,7 +64,10 @@ def cascade(image: tf.Tensor, min_face: tf.Tensor) -> Detections:
 def inspect(image: tf.Tensor, boxes: tf.Tensor) -> Detections:
     """O-Net's verdict on each box: a better box, a score and landmarks."""
     boxes = squared(boxes)
-    scores, offsets, points = in_fixed_batches(o_net, _patches(image, boxes, 48), O_BATCH)
+    count = tf.shape(boxes)[0]
+    # Never an empty batch: oneDNN's convolution gives one the wrong shape.
+    patches = _patches(image, tf.pad(boxes, [[0, tf.maximum(1 - count, 0)], [0, 0]]), 48)
+    scores, offsets, points = (output[:count] for output in o_net(patches))
     return Detections(shifted(boxes, offsets), scores, boxes[:, None, :2] + points * sizes(boxes)[:, None])
 
 

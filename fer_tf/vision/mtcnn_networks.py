@@ -42,9 +42,9 @@ def r_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     return _face_probability(logits), offsets
 
 
-@tf.function(autograph=False)
+@tf.function(input_signature=[tf.TensorSpec([None, 48, 48, 3])], autograph=False)
 def o_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Takes [N, 48, 48, 3]. Also gives five landmarks, [N, 5, 2] as x, y in shares of the side."""
+    """Also gives five landmarks, [N, 5, 2] as x, y in shares of the side."""
     weights = iter(_load("onet"))
     x = tf.nn.max_pool2d(_convolve(_centre(patches), weights), 3, 2, "SAME")
     x = tf.nn.max_pool2d(_convolve(x, weights), 3, 2, "VALID")
@@ -86,10 +86,7 @@ def _dense(x: tf.Tensor, weights: Weights) -> tf.Tensor:
 
 
 def _prelu(x: tf.Tensor, weights: Weights) -> tf.Tensor:
-    """A row at a time, because broadcasting over a few channels is slow."""
-    slopes = tf.tile(next(weights).ravel() - 1, tf.shape(x)[-2:-1])
-    rows = tf.reshape(x, [-1, tf.size(slopes)])
-    return tf.ensure_shape(tf.reshape(rows + tf.minimum(rows, 0) * slopes, tf.shape(x)), x.shape)
+    return x + tf.minimum(x, 0) * (next(weights).ravel() - 1)
 
 
 def _flatten(x: tf.Tensor) -> tf.Tensor:

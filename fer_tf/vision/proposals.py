@@ -53,5 +53,4 @@ def _tiles(ends: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """The [N, 2] first pixels of the fewest equal tiles that cover a level, and a tile's rows and columns of cells."""
     counts = -(-ends // (2 * MAX_TILE))
     grid = -(-ends // (2 * TILE_STEP * counts)) * TILE_STEP
-    axes = (tf.range(0, ends[axis], 2 * grid[axis]) for axis in (0, 1))
-    return tf.reshape(tf.stack(tf.meshgrid(*axes, indexing="ij"), -1), [-1, 2]), grid
+    return tf.cast(tf.where(tf.ones(counts, tf.bool)), tf.int32) * 2 * grid, grid

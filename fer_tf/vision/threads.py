@@ -27,5 +27,7 @@ def unsplit(function: tf.types.experimental.ConcreteFunction) -> Callable[..., A
         inter_op_parallelism_threads=tf.config.threading.get_inter_op_parallelism_threads(),
         device_count={"GPU": 0},
     )
+    passes = config.graph_options.rewrite_options
+    passes.layout_optimizer, passes.memory_optimization = passes.OFF, passes.NO_MEM_OPT  # They only delay the start.
     run = tf.compat.v1.Session(graph=graph, config=config).make_callable(outputs, tf.nest.flatten(inputs))
     return lambda *arguments: run(*map(np.asarray, tf.nest.flatten(arguments)))
