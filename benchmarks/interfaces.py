@@ -18,15 +18,7 @@ from fer_tf.recognizer.trained import TrainedModel
 from fer_tf.recognizer.weights import weights_of
 from fer_tf.vision.alignment import face_shape
 
-COLUMNS = [
-    "model",
-    "`predict`, ms",
-    "`serving_default`",
-    "`--per clip`",
-    "`clip` signature",
-    "a frame of a video",
-    "a face in a batch of 32",
-]
+COLUMNS = ["model", "`predict`, ms", "`serving_default`", "`--per clip`", "`clip` signature", "a face in a batch of 32"]
 
 
 def rows(data: Path) -> Iterator[list[str]]:
@@ -55,6 +47,4 @@ def _times(model: TrainedModel, data: Path) -> list[str]:
     in_photo, served_photo, in_clip, served_clip = (work() for work in works)
     if not (in_photo and in_clip and served_photo["status"][0] == served_clip["status"][0] == b"ok"):
         raise RuntimeError("No face was found, so there is nothing to time.")
-    frame_s = seconds(lambda: list(recognizer.predict_video(video)), 1) / len(frames)
-    face_s = seconds(lambda: model.score_faces(faces), 1) / len(faces)
-    return [ms(each) for each in (*map(seconds, works), frame_s, face_s)]
+    return [*(ms(seconds(work)) for work in works), ms(seconds(lambda: model.score_faces(faces), 1) / len(faces))]

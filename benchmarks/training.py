@@ -21,10 +21,6 @@ RECIPES = {
     "two-stream, from `default`": ({"init_from": "default"}, 10),
     "two-stream, `paper`, batches of 4": ({"preset": "paper", "train": {"batch_size": 4}}, 6),
     "four-channel, `compact`": ({"method": "four-channel"}, 20),
-    "four-channel, `paper`, batches of 2": (
-        {"method": "four-channel", "preset": "paper", "train": {"batch_size": 2}},
-        6,
-    ),
     "static, `compact`": ({"method": "static"}, 20),
 }
 

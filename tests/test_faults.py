@@ -8,7 +8,8 @@ import shutil
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -128,7 +129,17 @@ def test_a_damaged_run_file_is_named(runs, tmp_path, monkeypatch):
         train.main(words(runs("static")))
 
 
-def test_two_runs_can_fill_one_cache_at_once(sheet, tmp_path, monkeypatch):
+def two_processes():
+    spawn = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(2, spawn, initializer=spawn.Barrier(2).wait)
+
+
+def two_threads():
+    return ThreadPoolExecutor(2)
+
+
+@pytest.mark.parametrize("runners", [two_threads, pytest.param(two_processes, marks=pytest.mark.slow)])
+def test_two_runs_can_fill_one_cache_at_once(sheet, tmp_path, monkeypatch, runners):
     config, samples = tiny_config(), open_dataset(str(sheet)).samples
 
     def clips(items):
@@ -136,10 +147,8 @@ def test_two_runs_can_fill_one_cache_at_once(sheet, tmp_path, monkeypatch):
 
     expected = clips(prepare(samples, config.preprocess))
     monkeypatch.setenv("FER_TF_CACHE", str(tmp_path))
-    spawn = multiprocessing.get_context("spawn")
-    together = spawn.Barrier(2)
-    with ProcessPoolExecutor(2, spawn, initializer=together.wait) as pool:
-        both = list(pool.map(prepare, [samples] * 2, [config.preprocess] * 2))
+    with runners() as pool:
+        both = list(pool.map(prepare, [samples, list(map(replace, samples))], [config.preprocess] * 2))
     np.testing.assert_equal([*map(clips, both), clips(look_up(samples, config.preprocess))], [expected] * 3)
     assert len(list(tmp_path.glob("clips/*/*"))) == len(samples)
 
