@@ -1,7 +1,6 @@
 """Figures for the report and for notebooks. None of them touches pyplot's global state."""
 
 import io
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -9,6 +8,8 @@ from matplotlib import colormaps
 from matplotlib.colors import CenteredNorm, hsv_to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+
+from fer_tf.recognizer.lettering import legible, style
 
 History = Sequence[Mapping[str, float]]
 
@@ -24,12 +25,13 @@ def curves(histories: Mapping[str, History]) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(alpha=0.3)
         for number, (fold, history) in enumerate(histories.items()):
-            for key, style, label in ((measure, ".-", f"fold {fold}"), (f"val_{measure}", ".--", None)):
+            for key, line, label in ((measure, ".-", legible(f"fold {fold}")), (f"val_{measure}", ".--", None)):
                 if key in history[0]:
                     values = [epoch[key] for epoch in history]
-                    axes.plot(range(1, len(values) + 1), values, style, color=f"C{number}", label=label, markersize=3)
+                    axes.plot(range(1, len(values) + 1), values, line, color=f"C{number}", label=label, markersize=3)
     if 1 < len(histories) <= 10:
-        figure.axes[0].legend(fontsize="small")
+        for text in figure.axes[0].legend(fontsize="small").get_texts():
+            text.set(**style(text.get_text()))
     return figure
 
 
@@ -42,8 +44,8 @@ def confusion(matrix: Sequence[Sequence[int]], classes: Sequence[str]) -> Figure
     figure = Figure((side, side - 0.3), layout="constrained")
     axes = figure.add_subplot(xlabel="answer", ylabel="truth")
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    axes.set_xticks(range(len(answers)), answers, rotation=40, ha="right", parse_math=False)
-    axes.set_yticks(range(len(classes)), classes, parse_math=False)
+    axes.set_xticks(range(len(answers)), [*map(legible, answers)], rotation=40, ha="right", **style(*answers))
+    axes.set_yticks(range(len(classes)), [*map(legible, classes)], **style(*classes))
     for row, column in np.argwhere(counts):
         colour = "white" if shares[row, column] > 0.55 else "black"
         axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
@@ -83,12 +85,12 @@ def gallery(rows: Mapping[str, Iterable[np.ndarray]], titles: Sequence[str], inc
     figure = Figure((inches * len(titles) + 0.4, inches * len(rows) + 0.5), layout="constrained")
     grid = figure.subplots(len(rows), len(titles), squeeze=False)
     for line, (name, pictures) in zip(grid, rows.items(), strict=True):
-        line[0].set_ylabel(name, fontsize="small", parse_math=False)
+        line[0].set_ylabel(legible(name), fontsize="small", **style(name))
         for axes, picture in zip(line, pictures, strict=True):
             axes.imshow(picture.squeeze(), cmap="gray", vmin=0, vmax=255)
             axes.set(xticks=[], yticks=[], frame_on=False)
     for axes, title in zip(grid[0], titles, strict=True):
-        axes.set_title(title, fontsize="small", parse_math=False)
+        axes.set_title(legible(title), fontsize="small", **style(title))
     return figure
 
 
@@ -112,7 +114,5 @@ def flow_picture(flow: np.ndarray, longest: float) -> np.ndarray:
 
 def png(figure: Figure) -> bytes:
     file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The report's tables spell such names in full.
-        figure.savefig(file, format="png", dpi=100)
+    figure.savefig(file, format="png", dpi=100)
     return file.getvalue()

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
-from pathlib import Path
 
 import numpy as np
-from matplotlib import colormaps, get_data_path
+from matplotlib import colormaps
 from matplotlib.figure import Figure
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from fer_tf.recognizer.face import Face
+from fer_tf.recognizer.lettering import ink, legible, style
 from fer_tf.vision import Detections
 
 MAX_PANELS, MAX_POINTS = 8, 1000
@@ -26,10 +25,10 @@ def annotate(rgb: np.ndarray, faces: Iterable[Face]) -> np.ndarray:
         size = max(12, min(picture.size) // 28)
         pen.rectangle((x, y, x + width, y + height), outline=colour, width=size // 6)
         text = f"{'' if face.track is None else f'#{face.track} '}{face.label} {face.confidence:.0%}"
-        length, tall = pen.textlength(text, _font(size)) + size / 2, 1.4 * size
-        left, top = max(min(x, picture.width - length), 0), max(y - tall, 0)
-        pen.rectangle((left, top, left + length, top + tall), fill=colour)
-        pen.text((left + size / 4, top + tall / 2), text, "white", _font(size), anchor="lm")
+        letters = Image.fromarray(ink(text, size))
+        left, top = max(min(x, picture.width - letters.width), 0), max(y - letters.height, 0)
+        pen.rectangle((left, top, left + letters.width, top + letters.height), fill=colour)
+        pen.bitmap((left, top), letters, "white")
     return np.asarray(picture)
 
 
@@ -60,9 +59,9 @@ def timeline(faces: Iterable[Face]) -> Figure:
         areas = axes.stackplot(times, shares, colors=[_colour(index) for index in range(len(classes))])
         axes.set(ylabel=f"#{track}", ylim=(0, 1), xmargin=0)
     if shown:
-        legend = figure.legend(areas, classes, loc="outside upper center", ncols=min(len(classes), 8), frameon=False)
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        names, columns = list(map(legible, classes)), min(len(classes), 8)
+        for text in figure.legend(areas, names, loc="outside upper center", ncols=columns, frameon=False).get_texts():
+            text.set(**style(*classes))
     return figure
 
 
@@ -73,8 +72,3 @@ def _thinned(rows: Sequence[tuple]) -> np.ndarray:
 
 def _colour(index: int) -> tuple[float, ...]:
     return colormaps["tab10"]((3, 9, 2, 4, 1, 7, 0, 6, 5, 8)[index % 10])[:3]
-
-
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(Path(get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf"), size)
