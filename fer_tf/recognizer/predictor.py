@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from fer_tf.errors import UnreadableMedia
 from fer_tf.media import Frame, FrameFolder, Photo, open_clip, to_rgb
 from fer_tf.recognizer.ahead import read_ahead
 from fer_tf.recognizer.face import Face
@@ -14,6 +15,7 @@ from fer_tf.recognizer.storage import Stored
 from fer_tf.recognizer.stream import CHUNK_FRAMES, Scorer, score_frames, score_in_batches
 from fer_tf.recognizer.trained import TrainedModel
 from fer_tf.vision.follower import follower
+from fer_tf.vision.forks import refuse_forked_tensorflow
 
 
 class Recognizer:
@@ -26,6 +28,7 @@ class Recognizer:
 
     @staticmethod
     def load(model: str | Path) -> "Recognizer":
+        refuse_forked_tensorflow()
         stored = Stored.load(model)
         warm_up = follower(stored.record.config.preprocess, False).follow([(0.0, np.zeros((1, 1, 3), np.uint8))])
         with ThreadPoolExecutor(1) as thread:  # TensorFlow optimises that graph while Python builds the network.
@@ -34,6 +37,7 @@ class Recognizer:
 
     def predict(self, photo: Photo, *, cropped: bool = False) -> list[Face]:
         """The faces in a path, encoded bytes, a PIL image or a uint8 RGB array, largest first."""
+        refuse_forked_tensorflow()
         ((_, seen),) = follower(self.record.config.preprocess, cropped).follow([(0.0, to_rgb(photo))])
         scores = score_in_batches(self.scorer, seen.faces)
         return [self._face(box, each) for box, each in zip(seen.boxes, scores, strict=True)]
@@ -46,6 +50,7 @@ class Recognizer:
         Per frame, they come as the video is read. Per clip, there is one for each track, the main face
         first, scored as in evaluation; its box and time are those of the track's middle.
         """
+        refuse_forked_tensorflow()
         if per == "clip":
             return self.predict_tracks(open_clip(video), cropped)
         if per != "frame":
@@ -54,17 +59,35 @@ class Recognizer:
 
     def predict_frames(self, frames: Iterable[Frame], cropped: bool = False) -> Iterator[list[Face]]:
         """A list for every frame, empty where there is no face."""
+        refuse_forked_tensorflow()
         pictures = read_ahead(((frame.time_s, frame.rgb()) for frame in frames), 2)
         seen = read_ahead(follower(self.record.config.preprocess, cropped).follow(pictures), CHUNK_FRAMES)
         for index, (time_s, faces) in enumerate(score_frames(seen, self.scorer)):
             yield [self._face(box, scores, index, time_s, track) for track, box, scores in faces]
 
     def predict_tracks(self, frames: Iterable[Frame], cropped: bool = False) -> Iterator[Face]:
-        everyone = follower(self.record.config.preprocess, cropped).whole_clip(frames)
+        """Of a damaged video, the tracks in what can be decoded come first, and then the error."""
+        refuse_forked_tensorflow()
+        damage = None
+
+        def decodable() -> Iterator[Frame]:
+            nonlocal damage
+            frame = None
+            try:
+                for frame in frames:
+                    yield frame
+            except UnreadableMedia as error:
+                if frame is None:
+                    raise
+                damage = error
+
+        everyone = follower(self.record.config.preprocess, cropped).whole_clip(decodable())
         for track_id in everyone.ranking():
             track = everyone.of_track(track_id)
             middle, scores = len(track.ids) // 2, self.scorer.score_track(track.faces, track.times)
             yield self._face(track.boxes[middle], scores, None, float(track.times[middle]), int(track_id))
+        if damage:
+            raise damage
 
     def _face(self, box: Any, scores: Any, *place: Any) -> Face:
         x, y, width, height = np.asarray(box).tolist()
