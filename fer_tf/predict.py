@@ -3,11 +3,14 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import fer_tf
 from fer_tf.commandline import run_command
 from fer_tf.errors import UserError
+
+SOME_UNREADABLE = 3  # An exit status of its own, so that a script can tell a finished run from a failed one.
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -17,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     where.add_argument("--model", default="default", help="a run folder, or a model in the package: default or ravdess")
     where.add_argument("--server", metavar="URL", help="TF Serving, such as http://127.0.0.1:8501/v1/models/NAME")
     parser.add_argument("--per", choices=("frame", "clip"), default="frame", help="a row a face and frame, or a track")
-    parser.add_argument("--fps", type=float, metavar="N", help="each folder is one clip of frames, at this rate")
+    parser.add_argument("--fps", type=float, metavar="N", help="each input is a folder of frames at this rate")
     parser.add_argument("--cropped", action="store_true", help="each picture is already a face")
     parser.add_argument("--output", type=Path, metavar="FILE.csv|.jsonl", help="default: a table, or CSV in a pipe")
     parser.add_argument("--annotate", type=Path, metavar="DIR", help="draw the answers, and a timeline for a video")
@@ -28,19 +31,31 @@ def _predict(args: argparse.Namespace) -> None:
     from fer_tf.prediction.annotation import Annotator
     from fer_tf.prediction.inputs import find_inputs
     from fer_tf.prediction.job import Job
-    from fer_tf.prediction.rows import check_output, open_rows
+    from fer_tf.prediction.output import check_output, open_rows
 
+    output = args.output and args.output.expanduser()
+    if output:
+        check_output(output)
     inputs = find_inputs(args.inputs, args.fps)
-    check_output(args.output)
-    if args.per == "clip" and any(isinstance(each.place, int) for each in inputs):
+    if args.per == "clip" and any(each.is_camera for each in inputs):
         raise UserError("A camera has no end, so it cannot be scored --per clip.")
     recognizer = fer_tf.connect(args.server) if args.server else fer_tf.load(args.model)
-    annotator = Annotator(args.annotate, inputs) if args.annotate else None
-    rows_show_progress = args.output is None and sys.stdout.isatty()
-    job = Job(recognizer, args.per == "clip", args.cropped, annotator, progress=not rows_show_progress)
-    with open_rows(args.output, recognizer.classes) as write:
-        for row in job.rows(inputs):
-            write(row)
+    annotator = Annotator(args.annotate.expanduser()) if args.annotate else None
+    rows_show_progress = output is None and sys.stdout.isatty()
+    job = Job(recognizer, args.per == "clip", args.cropped, annotator, sys.stderr.isatty() and not rows_show_progress)
+    with open_rows(output, recognizer.classes) as write, closing(job.rows(inputs)) as rows:
+        source = None
+        try:
+            for row in rows:
+                write(row)
+                source = row["source"]
+        except KeyboardInterrupt:
+            if not (inputs[-1].is_camera and source == inputs[-1].source):  # That is how a camera ends.
+                raise
+    if job.unreadable:
+        count = f"{len(job.unreadable):,} of {len(inputs):,}"
+        print(f"Finished, but {count} inputs were unreadable, wholly or in part. Their rows say why.", file=sys.stderr)
+        sys.exit(SOME_UNREADABLE)
 
 
 if __name__ == "__main__":

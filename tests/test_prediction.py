@@ -2,8 +2,10 @@
 
 import csv
 import json
+import re
 import shutil
 import sys
+from contextlib import nullcontext
 from itertools import islice
 from types import SimpleNamespace
 
@@ -38,8 +40,9 @@ def scores(face):
     return list(face.probabilities.values())
 
 
-def command(capfd, *words):
-    predict.main(list(map(str, words)))
+def command(capfd, *words, unreadable=False):
+    with pytest.raises(SystemExit, match=r"^3$") if unreadable else nullcontext():
+        predict.main(list(map(str, words)))
     return list(csv.DictReader(capfd.readouterr().out.splitlines()))
 
 
@@ -141,7 +144,7 @@ def test_a_messy_folder_gives_a_status_for_each_real_input(tmp_path, capfd, monk
     for name, content in files.items():
         trees.write(tmp_path / name, content)
     trees.add_junk(tmp_path, "clip.avi")
-    rows = command(capfd, ".", "--annotate", "out")
+    rows = command(capfd, ".", "--annotate", "out", unreadable=True)
     assert {row["source"]: row["status"] for row in rows} == {
         "'=1+1.jpg": "ok",
         "<b>é, 얼굴 [1].JPG": "ok",
@@ -264,7 +267,18 @@ def test_a_video_that_breaks_keeps_its_rows_and_a_folder_can_be_a_clip(tmp_path,
         trees.write_photo(tmp_path / "take" / f"{number}.png", FACE)
     assert [row["time_s"] for row in command(capfd, tmp_path / "take", "--fps", 10, "--per", "clip")] == ["0.2"]
     trees.write(tmp_path / "take" / "3.png", b"damaged")
-    assert [row["status"] for row in command(capfd, tmp_path / "take", "--fps", 10)] == ["ok"] * 3 + ["unreadable"]
+    rows = command(capfd, tmp_path / "take", "--fps", 10, unreadable=True)
+    assert [row["status"] for row in rows] == ["ok"] * 3 + ["unreadable"]
+
+
+@pytest.mark.parametrize("per", ["frame", "clip"])
+def test_a_cut_off_video_is_scored_and_drawn_and_its_row_names_the_time(tmp_path, capfd, per):
+    trees.write_xvid(tmp_path / "a.avi", [np.roll(FACE, n % 2, 0) for n in range(30)])
+    whole = (tmp_path / "a.avi").read_bytes()
+    (tmp_path / "a.avi").write_bytes(whole[: len(whole) * 6 // 10])
+    *scored, last = command(capfd, tmp_path / "a.avi", "--per", per, "--annotate", tmp_path, unreadable=True)
+    assert {row["status"] for row in scored} == {"ok"} and (tmp_path / "a.annotated.mp4").exists()
+    assert last["status"] == "unreadable" and re.search(r"\d s\b", last["reason"])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on data memory")

@@ -1,14 +1,11 @@
-"""Rows of results as a table, CSV or JSON Lines."""
+"""Rows of results as lines of a table, of CSV or of JSON Lines."""
 
 import csv
+import io
 import json
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, TextIO
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
-from fer_tf.errors import UserError
 from fer_tf.evaluation.predictions import as_text, score_columns
 from fer_tf.recognizer.face import Face
 
@@ -16,7 +13,11 @@ COLUMNS = ("source", "frame", "time_s", "track", "x", "y", "width", "height", "s
 TABLE = "{:>6} {:>8} {:>5} {:>5} {:>5} {:>5} {:>6}  {:10} {:10} {:>10}  {}\n"
 
 Row = dict[str, Any]
-Write = Callable[[Row], object]
+
+
+class Layout(NamedTuple):
+    header: str
+    line: Callable[[Row], str]
 
 
 def face_row(source: str, face: Face) -> Row:
@@ -26,40 +27,38 @@ def face_row(source: str, face: Face) -> Row:
     return dict(zip((*COLUMNS, *score_columns(list(face.probabilities))), (*values, *scores), strict=True))
 
 
-def check_output(path: Path | None) -> None:
-    if path and path.suffix.lower() not in (".csv", ".jsonl"):
-        raise UserError(f"--output takes a .csv or .jsonl file; got {path}.")
+def are_our_columns(names: Sequence[str]) -> bool:
+    """Of any model and release. A column that somebody has added makes the file theirs."""
+    first, rest = names[: len(COLUMNS)], names[len(COLUMNS) :]
+    return tuple(first) == COLUMNS and all(name.startswith("p_") or name == "reason" for name in rest)
 
 
-@contextmanager
-def open_rows(path: Path | None, classes: Sequence[str]) -> Iterator[Write]:
-    """Without a path: a table on a terminal, and CSV in a pipe. Each row is flushed as it is written."""
-    columns = [*COLUMNS, *score_columns(classes)]
-    if path is None:
-        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
-        yield _table(sys.stdout) if sys.stdout.isatty() else _csv(sys.stdout, columns)
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", buffering=1, encoding="utf-8", errors="backslashreplace", newline="") as file:
-        yield _csv(file, columns) if path.suffix.lower() == ".csv" else _json_lines(file, columns)
+def as_csv(classes: Sequence[str]) -> Layout:
+    columns = _columns(classes)
+    return Layout(_csv_line(columns), lambda row: _csv_line(map(row.get, columns)))
 
 
-def _csv(file: TextIO, columns: Sequence[str]) -> Write:
-    writer = csv.DictWriter(file, columns, lineterminator="\n")
-    writer.writeheader()
-    return lambda row: writer.writerow({k: as_text(v) if isinstance(v, str) else v for k, v in row.items()})
+def as_json_lines(classes: Sequence[str]) -> Layout:
+    blank = dict.fromkeys(_columns(classes))
+    return Layout("", lambda row: json.dumps(blank | row) + "\n")
 
 
-def _json_lines(file: TextIO, columns: Sequence[str]) -> Write:
-    return lambda row: file.write(json.dumps(dict.fromkeys(columns) | row) + "\n")
-
-
-def _table(file: TextIO) -> Write:
+def as_table() -> Layout:
     columns = (*COLUMNS[1:], "source")  # Last, because its width is not known in advance.
-    file.write(TABLE.format(*columns))
+    return Layout(TABLE.format(*columns), lambda row: TABLE.format(*(printable(row.get(name)) for name in columns)))
 
-    def cell(value: Any) -> str:
-        text = "" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
-        return text if text.isprintable() else ascii(text)
 
-    return lambda row: file.write(TABLE.format(*(cell(row.get(column)) for column in columns)))
+def printable(value: Any) -> str:
+    text = "" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+    return text if text.isprintable() else ascii(text)
+
+
+def _columns(classes: Sequence[str]) -> list[str]:
+    return [*COLUMNS, *score_columns(classes), "reason"]
+
+
+def _csv_line(cells: Iterable[Any]) -> str:
+    text = io.StringIO()
+    # The writer quotes a carriage return only if its own line ending has one.
+    csv.writer(text).writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+    return text.getvalue().removesuffix("\r\n") + "\n"
