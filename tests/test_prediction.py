@@ -230,6 +230,12 @@ def test_photos_of_new_sizes_cause_no_tracing(recognizer):
     assert [function.experimental_get_tracing_count() for function in functions] == before
 
 
+def test_a_folder_of_videos_is_not_a_clip_without_faces(recognizer, tmp_path):
+    trees.write_mp4(tmp_path / "a.mp4", [FACE] * 2)
+    with pytest.raises(UnreadableMedia, match="frames"):
+        list(recognizer.predict_video(tmp_path))
+
+
 def test_a_crowd_past_the_limit_is_refused(recognizer, monkeypatch):
     monkeypatch.setattr(follower, "MAX_FACES", 1)
     with pytest.raises(UnreadableMedia, match="limit of 1 faces"):

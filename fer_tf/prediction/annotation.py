@@ -42,9 +42,7 @@ class Annotator:
                 yield frame
 
         answered = ((faces, waiting.popleft()) for faces in predict(noted()))
-        first = next(answered, None)  # An unreadable video fails here, before any file is made.
-        if first is None:
-            return
+        first = next(answered)  # An unreadable video fails here, before any file is made.
         mark, stem = mark_of(clip.place), self.folder / clip.name.with_suffix("")
         everyone: list[Face] = []
         stop = None

@@ -44,7 +44,7 @@ class Job:
                     yield {"source": each.source, "status": "no_face"}
 
     def _faces(self, each: Input) -> Iterator[Face]:
-        if isinstance(each.place, Path) and is_image(each.place):
+        if isinstance(each.place, Path) and is_image(each.place) and not timing(each.place):  # A PNG may be animated.
             faces = self.recognizer.predict(each.place, cropped=self.cropped)
             if self.annotator:
                 self.annotator.photo(each.place, each.name, faces)

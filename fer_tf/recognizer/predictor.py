@@ -62,8 +62,11 @@ class Recognizer:
         refuse_forked_tensorflow()
         pictures = read_ahead(((frame.time_s, frame.rgb()) for frame in frames), 2)
         seen = read_ahead(follower(self.record.config.preprocess, cropped).follow(pictures), CHUNK_FRAMES)
+        index = None
         for index, (time_s, faces) in enumerate(score_frames(seen, self.scorer)):
             yield [self._face(box, scores, index, time_s, track) for track, box, scores in faces]
+        if index is None:
+            raise UnreadableMedia("the clip has no frames")
 
     def predict_tracks(self, frames: Iterable[Frame], cropped: bool = False) -> Iterator[Face]:
         """Of a damaged video, the tracks in what can be decoded come first, and then the error."""
