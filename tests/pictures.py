@@ -2,6 +2,7 @@
 
 import io
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -30,6 +31,12 @@ def oriented(code, form="jpeg", endian="<"):
     exif = Image.Exif()
     exif.endian, exif[0x010F], exif[0x0112] = endian, "A camera", code
     return encoded(UPRIGHT.transpose(Image.Transpose[STORED[code]]) if code in STORED else UPRIGHT, form, exif=exif)
+
+
+def deep(bits, mode, form):
+    """So many bits stored in 16."""
+    pixels = np.uint16(UPRIGHT.convert(mode)) << (bits - 8)
+    return cv2.imencode(f".{form}", pixels if mode == "L" else pixels[..., [2, 1, 0, 3][: len(mode)]])[1].tobytes()
 
 
 FORMS = {

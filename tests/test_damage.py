@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import trees
 from pictures import UPRIGHT, encoded, oriented
+from pillow_heif import from_pillow
 from tiny import face_clip
 
 import fer_tf
@@ -44,11 +45,22 @@ def refusals(path, count, use):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("form", ["jpeg", "png", "webp", "tiff", "gif", "bmp"])
+@pytest.mark.parametrize("form", ["jpeg", "png", "webp", "tiff", "gif", "bmp", "heif"])
 def test_photos(tmp_path, form):
     path = tmp_path / f"a.{form}"
-    path.write_bytes(oriented(6, form) if form in ("jpeg", "png", "webp") else encoded(UPRIGHT, form, quality=None))
+    if form == "heif":
+        from_pillow(UPRIGHT.resize((64, 64))).save(path)
+    else:
+        path.write_bytes(oriented(6, form) if form in ("jpeg", "png", "webp") else encoded(UPRIGHT, form, quality=None))
     assert refusals(path, 150, lambda: next(read_frames(path)).rgb())
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("form", ["gif", "png", "webp"])
+def test_animations(tmp_path, form):
+    first, *rest = (UPRIGHT.resize((32, 32)).rotate(angle) for angle in (0, 20, 40))
+    first.save(path := tmp_path / f"a.{form}", save_all=True, append_images=rest)
+    assert refusals(path, 150, lambda: (timing(path), [frame.rgb() for frame in read_frames(path)]))
 
 
 @pytest.mark.parametrize("name", VIDEOS)

@@ -2,7 +2,7 @@
 
 from fer_tf.media.clips import FOLDER_FPS, FrameFolder, Media, digest, open_clip, read_frames, timing
 from fer_tf.media.frame import Frame
-from fer_tf.media.images import IMAGE_SUFFIXES, Photo, is_image, read_image, to_rgb
+from fer_tf.media.images import IMAGE_SUFFIXES, Photo, is_animation, is_image, read_image, to_rgb
 from fer_tf.media.video import VIDEO_SUFFIXES, is_video, read_video, video_writer, write_video
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Media",
     "Photo",
     "digest",
+    "is_animation",
     "is_image",
     "is_video",
     "open_clip",

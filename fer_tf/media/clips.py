@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from fer_tf.errors import UnreadableMedia
+from fer_tf.media.animation import animation_timing, read_animation
 from fer_tf.media.camera import read_camera
 from fer_tf.media.frame import Frame
-from fer_tf.media.images import is_image, read_image, to_rgb
+from fer_tf.media.images import is_animation, is_image, read_image, to_rgb
 from fer_tf.media.video import read_video, video_timing
 
 FOLDER_FPS = 25.0  # For a folder of frames whose rate nobody has stated.
@@ -39,6 +40,8 @@ def read_frames(media: Media) -> Iterator[Frame]:
     elif isinstance(media, FrameFolder):
         for index, file in enumerate(media.files()):
             yield Frame(index / media.fps, partial(read_image, file))
+    elif is_animation(media):
+        yield from read_animation(media)
     elif is_image(media):
         yield Frame(0.0, partial(read_image, media))
     else:
@@ -56,13 +59,15 @@ def open_clip(source: str | Path | FrameFolder | int) -> Iterator[Frame]:
 
 
 def timing(media: Media) -> tuple[float, float] | None:
-    """Frames a second and length in seconds, without decoding. None for a photo or an unreadable file."""
+    """Frames a second and length in seconds, without decoding a video. None for a photo or an unreadable file."""
     if isinstance(media, FrameFolder):
         return media.fps, len(media.files()) / media.fps
-    if isinstance(media, np.ndarray) or is_image(media):
+    if isinstance(media, np.ndarray):
         return None
     try:
-        return video_timing(media)
+        if is_animation(media):
+            return animation_timing(media)
+        return None if is_image(media) else video_timing(media)
     except UnreadableMedia:
         return None
 

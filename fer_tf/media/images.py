@@ -2,23 +2,27 @@
 
 import io
 import struct
-from contextlib import suppress
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFile
 
 from fer_tf.errors import UnreadableMedia
-from fer_tf.media.frame import check_size
+from fer_tf.media.frame import MAX_PIXELS, check_size
 
-# Pillow cannot read HEIC, but such a photo must be listed as unreadable rather than passed over.
 IMAGE_SUFFIXES = frozenset(
     {
+        ".apng",
         ".avif",
         ".gif",
         ".heic",
         ".heif",
+        ".hif",
         ".jfif",
         ".bmp",
         ".jpeg",
@@ -31,6 +35,10 @@ IMAGE_SUFFIXES = frozenset(
         ".webp",
     }
 )
+OFTEN_ANIMATED = frozenset({".apng", ".gif", ".webp"})
+SELDOM_ANIMATED = frozenset({".avif", ".png"})
+# Cameras store 10, 12 or 14 bits in 16 without saying so. The least depth that holds every value is taken.
+DEPTHS = (8, 10, 12, 14, 16)
 ORIENTATION_TAG = 0x0112
 UNDO_ORIENTATION = {
     2: "FLIP_LEFT_RIGHT",
@@ -42,18 +50,40 @@ UNDO_ORIENTATION = {
     8: "ROTATE_90",
 }
 
-Photo = str | Path | bytes | Image.Image | np.ndarray
+Photo = str | Path | bytes | bytearray | memoryview | BinaryIO | Image.Image | np.ndarray
+
+_warning_filters = threading.Lock()  # They belong to the process, and threads would restore each other's.
 
 
 def is_image(path: PurePath) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+    """For sorting many files: by the name, but for a look into the kinds that are often animated."""
+    suffix = path.suffix.lower()
+    named = suffix in IMAGE_SUFFIXES and not path.name.startswith(".")
+    return named and not (suffix in OFTEN_ANIMATED and isinstance(path, Path) and is_animation(path))
+
+
+def is_animation(path: Path) -> bool:
+    """The further pictures in a JPEG, HEIC or TIFF are previews, depth maps or pages, so they make none."""
+    if path.suffix.lower() in OFTEN_ANIMATED | SELDOM_ANIMATED:
+        with suppress(UnreadableMedia, OSError), path.open("rb") as file:
+            if file.read(16)[8:] in (b"WEBPVP8 ", b"WEBPVP8L"):  # A plain WebP, which Pillow would read whole.
+                return False
+            with open_image(file) as image:
+                return image.format in ("AVIF", "GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
+    return False
 
 
 def to_rgb(photo: Photo) -> np.ndarray:
     """Any form of photo as uint8 [H, W, 3], RGB."""
     if isinstance(photo, str | Path):
         return read_image(Path(photo).expanduser())
-    if isinstance(photo, bytes):
+    if isinstance(photo, io.TextIOBase):
+        raise ValueError('The file is open as text. Open it with mode "rb".')
+    if hasattr(photo, "read"):
+        with suppress(AttributeError, OSError):  # A pipe or a download cannot be rewound.
+            photo.seek(0)  # type: ignore[union-attr]
+        photo = photo.read()
+    if isinstance(photo, bytes | bytearray) or (isinstance(photo, memoryview) and photo.ndim == 1):
         return read_image(io.BytesIO(photo))
     if not isinstance(photo, Image.Image):
         pixels = np.asarray(photo)
@@ -71,23 +101,79 @@ def to_rgb(photo: Photo) -> np.ndarray:
 
 def read_image(file: Path | BinaryIO) -> np.ndarray:
     """The picture as a viewer shows it: uint8 [H, W, 3], RGB."""
+    with open_image(file) as image:
+        sixteen_bit_colour = image.mode.startswith("RGB") and any(";16" in str(tile[3]) for tile in image.tile)
+        rgb = _upright_rgb(image)
+        if sixteen_bit_colour and image.format in ("PNG", "TIFF") and rgb.max() < 2 ** (DEPTHS[-2] - 8):
+            return np.asarray(_upright(_from_all_bits(file), image))
+        return rgb
+
+
+@contextmanager
+def open_image(file: Path | BinaryIO) -> Iterator[ImageFile.ImageFile]:
+    """An image within the size limit. Any failure to decode it becomes an UnreadableMedia."""
     try:
-        with Image.open(file) as image:
+        with _identify(file) as image:
             check_size(*image.size)
-            return _upright_rgb(image)
-    except Image.UnidentifiedImageError as error:
+            yield image
+    except Image.DecompressionBombError as error:
+        limit = min(MAX_PIXELS, 2 * (Image.MAX_IMAGE_PIXELS or MAX_PIXELS))
+        raise UnreadableMedia(f"the picture is over the limit of {limit / 10**6:g} megapixels") from error
+    except (OSError, ValueError, SyntaxError, EOFError, IndexError, RuntimeError, struct.error) as error:
+        raise UnreadableMedia(str(error).strip()) from error
+
+
+def _identify(file: Path | BinaryIO) -> ImageFile.ImageFile:
+    with (
+        suppress(Image.UnidentifiedImageError),
+        _warning_filters,
+        warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),  # Our limit is lower.
+    ):
+        return Image.open(file)
+    from pillow_heif import HeifImageFile  # Only now, so that start-up does not pay for it.
+
+    try:
+        return HeifImageFile(io.BytesIO(_content(file)))  # It turns the picture upright, and resets the EXIF tag.
+    except SyntaxError as error:
         raise UnreadableMedia("not an image in a known format") from error
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise UnreadableMedia(str(error)) from error
+
+
+def _content(file: Path | BinaryIO) -> bytes:
+    if isinstance(file, Path):
+        return file.read_bytes()
+    file.seek(0)
+    return file.read()
+
+
+def _from_all_bits(file: Path | BinaryIO) -> Image.Image:
+    """Of 16-bit colour, Pillow keeps the high bytes alone."""
+    import cv2
+
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+    bgr = cv2.imdecode(np.frombuffer(_content(file), np.uint8), flags)
+    if bgr is None:
+        raise UnreadableMedia("its 16-bit colour cannot be decoded")
+    return _eight_bit(bgr[..., ::-1])
+
+
+def _eight_bit(pixels: np.ndarray) -> Image.Image:
+    used = int(pixels.max()).bit_length()
+    depth = next((depth for depth in DEPTHS if depth >= used), used)
+    return Image.fromarray((pixels.clip(0) >> (depth - 8)).astype(np.uint8))
 
 
 def _upright_rgb(image: Image.Image) -> np.ndarray:
     for key in ("xmp", "XML:com.adobe.xmp"):  # Browsers and our exports take the orientation from EXIF alone.
         image.info.pop(key, None)
     image.load()
+    image = _upright(image, image)
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey at 255 instead of scaling it.
+        image = _eight_bit(np.asarray(image))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _upright(image: Image.Image, tagged: Image.Image) -> Image.Image:
     # Not ImageOps.exif_transpose, which rewrites all the tags and fails on any that is mistyped.
     with suppress(KeyError, SyntaxError, struct.error):
-        image = image.transpose(Image.Transpose[UNDO_ORIENTATION[image.getexif()[ORIENTATION_TAG]]])
-    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey at 255 instead of scaling it.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        return image.transpose(Image.Transpose[UNDO_ORIENTATION[tagged.getexif()[ORIENTATION_TAG]]])
+    return image

@@ -9,10 +9,15 @@ from pathlib import Path, PurePath
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 from av.video.stream import VideoStream
+from PIL import Image, ImageOps
 
 from fer_tf.errors import UnreadableMedia
+from fer_tf.media.display import displayed, layout_of, turn_of
 from fer_tf.media.frame import Frame, check_size
+from fer_tf.media.images import IMAGE_SUFFIXES, is_image
+from fer_tf.media.salvage import REORDERED_FRAMES, Salvage, describe
 
 VIDEO_SUFFIXES = frozenset(
     {
@@ -36,26 +41,29 @@ VIDEO_SUFFIXES = frozenset(
 
 
 def is_video(path: PurePath) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".")
+    suffix = path.suffix.lower()
+    return not path.name.startswith(".") and (
+        not is_image(path) if suffix in IMAGE_SUFFIXES else suffix in VIDEO_SUFFIXES
+    )
 
 
 def read_video(path: Path) -> Iterator[Frame]:
-    """Every frame, upright and with square pixels, timed from the first by the container's timestamps."""
+    """Every frame as a player shows it, timed from the first by the container's timestamps.
+
+    A damaged video gives all that can be decoded, and then raises an UnreadableMedia that names the missing time.
+    """
     with _open(path) as (container, stream):
-        aspect, interval = float(stream.sample_aspect_ratio or 1), 1 / _rate(stream)
+        aspect = float(stream.sample_aspect_ratio or 1)
         check_size(round(stream.cctx.width * aspect), stream.cctx.height)
-        origin, previous = None, -interval
-        for frame in _decode_whole(container, stream):
-            check_size(round(frame.width * aspect), frame.height)  # The size may change on the way.
-            # AVI stores no display times, and FFmpeg's guesses are out of order where there are B-frames.
-            ticks = frame.dts if container.format.name == "avi" else frame.pts
-            stamp = None if ticks is None else float(ticks * (stream.time_base or 0))
-            if stamp is not None and (origin is None or stamp - origin <= previous):  # The clock starts, or restarts.
-                origin = stamp - previous - interval
-            previous = previous + interval if stamp is None or origin is None else max(stamp - origin, 0.0)
-            yield Frame(round(previous, 9), partial(_displayed, frame, aspect))
-        if previous < 0:
-            raise UnreadableMedia("the video has no frames")
+        layout, coded_aspect = None, None
+        for time_s, frame in _timed(Salvage(container, stream, 1 / _rate(stream))):
+            if layout != (now := layout_of(frame)):
+                # The container's word on the pixels' shape comes first, but only holds until the codec's changes.
+                if layout and stream.cctx.sample_aspect_ratio != coded_aspect:
+                    aspect = float(stream.cctx.sample_aspect_ratio or 1)
+                layout, coded_aspect, turn = now, stream.cctx.sample_aspect_ratio, turn_of(frame)
+                check_size(round(frame.width * aspect), frame.height)
+            yield Frame(round(time_s, 9), partial(displayed, frame, aspect, turn))
 
 
 def video_timing(path: Path) -> tuple[float, float]:
@@ -72,7 +80,10 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: float) -> None:
 
 @contextmanager
 def video_writer(path: Path, fps: float = 30) -> Iterator[Callable[[float, np.ndarray], None]]:
-    """Yield a function of a time and an RGB frame, which writes H.264 that a browser plays."""
+    """Yield a function of a time and an RGB frame, which writes H.264 that a browser plays.
+
+    The first frame sets the size. One of another size is fitted into it, between black bars.
+    """
     with av.open(str(path.absolute()), "w", options={"movflags": "faststart"}) as container:
         rate = Fraction(fps).limit_denominator(1001)
         # With its macroblock tree on, x264 gives the same frames other pixels each time on some processors.
@@ -85,6 +96,8 @@ def video_writer(path: Path, fps: float = 30) -> Iterator[Callable[[float, np.nd
             even = np.pad(rgb, [(0, rgb.shape[0] % 2), (0, rgb.shape[1] % 2), (0, 0)], "edge")  # As 4:2:0 needs.
             if last < 0:
                 stream.cctx.height, stream.cctx.width = even.shape[:2]
+            if even.shape[1::-1] != (size := (stream.cctx.width, stream.cctx.height)):
+                even = np.asarray(ImageOps.pad(Image.fromarray(even), size))
             frame = av.VideoFrame.from_ndarray(even, format="rgb24")
             frame.time_base, frame.pts = time_base, (last := max(round(time_s / time_base), last + 1))
             container.mux(stream.encode(frame))
@@ -98,34 +111,63 @@ def _open(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     try:
         # An absolute path, because FFmpeg reads a name such as "take:1.mp4" as a protocol.
         with av.open(str(path.absolute())) as container:
-            if not container.streams.video or container.streams.video[0].codec_context is None:
+            stream = next((each for each in container.streams.video if not _is_cover(each, container)), None)
+            if stream is None:
+                raise UnreadableMedia("the file has no video stream")
+            if stream.codec_context is None:
                 raise UnreadableMedia("the file has no video that FFmpeg can decode")
-            yield container, container.streams.video[0]
+            yield container, stream
     except av.FFmpegError as error:
         raise UnreadableMedia(error.strerror) from error
 
 
-def _decode_whole(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
-    """Most formats just end where a file is cut off, so the length reached is checked against the header's."""
-    reached = 0.0
-    for packet in container.demux():
-        if packet.dts is not None and packet.time_base:
-            reached = max(reached, float((packet.dts + (packet.duration or 0)) * packet.time_base))
-        if packet.stream is stream:
-            yield from stream.decode(packet)
-    in_avi_header = float(stream.frames * (stream.time_base or 0)) if container.format.name == "avi" else 0
-    declared = in_avi_header or (container.duration or 0) / av.time_base
-    if reached and reached + 4 / _rate(stream) < 0.9 * declared:
-        raise UnreadableMedia(f"the video is cut off after {reached:.1f} of {declared:.1f} s")
+def _is_cover(stream: VideoStream, container: InputContainer) -> bool:
+    """Cover art is marked as such, or is a track of one photo beside the sound."""
+    photo = stream.frames == 1 and stream.codec_context is not None and stream.codec_context.name in ("mjpeg", "png")
+    return bool(stream.disposition & Disposition.attached_pic or (photo and container.streams.audio))
+
+
+def _timed(video: Salvage) -> Iterator[tuple[float, av.VideoFrame]]:
+    """Frames with times that rise from zero. What is missing is raised after the last."""
+    missing: list[tuple[float, float]] = []
+    interval = shown = video.interval
+    reach = REORDERED_FRAMES * interval
+    origin, previous, longest_gap = None, -interval, (0.0, 0.0)
+
+    def lose(start: float, stop: float) -> None:
+        joins = missing and start - missing[-1][1] < reach
+        missing.append((missing.pop()[0] if joins else start, stop))
+
+    for stamp, frame in video.frames():
+        origin = video.lost_start if origin is None else origin
+        if (
+            stamp is not None
+            and origin is not None
+            and stamp - origin <= previous
+            and video.damage_between(stamp, stamp)
+        ):
+            since = missing[-1][0] if missing and previous - missing[-1][1] < reach else previous
+            if stamp - origin > since - reach:  # Damage has upset the decoder's order, and this frame comes too late.
+                continue
+        if stamp is not None and (origin is None or stamp - origin <= previous):  # The clock starts, or restarts.
+            origin = stamp - previous - interval
+        time_s = previous + interval if stamp is None or origin is None else max(stamp - origin, 0.0)
+        if time_s - previous > 1.6 * shown:
+            longest_gap = max(longest_gap, (previous + shown, time_s), key=lambda gap: gap[1] - gap[0])
+            if video.damage_between(previous + (origin or 0), stamp or 0):
+                lose(previous + shown, time_s)
+        previous, shown = time_s, min(frame.duration * video.tick or interval, interval)
+        yield time_s, frame
+    if previous < 0:
+        raise UnreadableMedia("the video has no frames that can be decoded")
+    if end := video.lost_end():
+        reached, declared = end
+        lose(previous + shown, max(declared - (origin or 0), previous + shown + declared - reached))
+    elif not missing and any(longest_gap) and video.has_shrunk():  # A piece was taken out, and left no sign.
+        lose(*longest_gap)
+    if missing:
+        raise UnreadableMedia(f"the video is {'cut off' if end else 'damaged'}: {describe(missing)}")
 
 
 def _rate(stream: VideoStream) -> float:
     return float(stream.average_rate or stream.guessed_rate or 25)
-
-
-def _displayed(frame: av.VideoFrame, aspect: float) -> np.ndarray:
-    try:
-        rgb = frame.to_ndarray(format="rgb24", width=round(frame.width * aspect))
-        return np.rot90(rgb, round(frame.rotation / 90))
-    except (av.FFmpegError, ValueError) as error:
-        raise UnreadableMedia(f"the video's size or rotation is damaged ({error})") from error

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from fer_tf.media.frame import MAX_PIXELS
-from fer_tf.media.images import ORIENTATION_TAG
+from fer_tf.media.images import DEPTHS, ORIENTATION_TAG
 
 
 @tf.function(input_signature=[tf.TensorSpec([], tf.string)], autograph=False)
@@ -41,7 +41,18 @@ def _decode_png(data: tf.Tensor) -> tf.Tensor:
         (tf.constant(8, tf.int64),),
         maximum_iterations=100_000,
     )
-    return _upright(tf.io.decode_png(data, 3), _orientation(data, chunk + 8))
+    image = tf.cond(
+        _number(data, 24, 1) == 16,
+        lambda: _eight_bit(tf.io.decode_png(data, 3, tf.uint16)),
+        lambda: tf.io.decode_png(data, 3),
+    )
+    return _upright(image, _orientation(data, chunk + 8))
+
+
+def _eight_bit(image: tf.Tensor) -> tf.Tensor:
+    pixels, ranges = tf.cast(image, tf.int32), tf.constant([2**depth for depth in DEPTHS])
+    used = tf.reduce_min(tf.boolean_mask(ranges, ranges > tf.reduce_max(pixels)))
+    return tf.cast(pixels // (used // 256), tf.uint8)
 
 
 def _jpeg_segment(data: tf.Tensor, wanted: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]) -> tf.Tensor:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from pictures import FORMS, UPRIGHT, encoded
+from pictures import FORMS, UPRIGHT, deep, encoded
 from PIL import Image
 
 from fer_tf.media import to_rgb
@@ -13,6 +13,12 @@ def test_the_graph_decodes_the_pixels_that_pillow_does(form):
     image, status = decode(FORMS[form])
     assert status == "ok" and image.shape == (240, 205, 3)
     np.testing.assert_array_equal(image, to_rgb(FORMS[form]))
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_the_graph_scales_a_png_by_the_bits_in_use(bits, mode):
+    np.testing.assert_array_equal(decode(deep(bits, mode, "png"))[0], UPRIGHT.convert(mode).convert("RGB"))
 
 
 @pytest.mark.parametrize("data", [b"", b"words", b"\xff\xd8\xff", FORMS["png"][:12], encoded(UPRIGHT, "gif")])
