@@ -3,17 +3,28 @@
 A gap in the times proves nothing, since a screen recording has many. It is a loss only beside a sign of damage.
 """
 
+from bisect import bisect_left, insort
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from fer_tf.errors import UnreadableMedia
 from fer_tf.media.promises import promise_of
 
 REORDERED_FRAMES = 8  # How far from its gap a sign of damage may be timed.
 MAX_READ_ERRORS = 1000
+
+
+class Gap(NamedTuple):
+    """A time without frames, in seconds from `origin` on the container's clock."""
+
+    start: float
+    stop: float
+    origin: float
 
 
 class Salvage:
@@ -23,6 +34,7 @@ class Salvage:
         self.container, self.stream, self.interval = container, stream, interval
         self.format, self.tick = container.format.name, float(stream.time_base or 0)
         self._promise, self._size = promise_of(container, stream), container.size or 0
+        self.reach = REORDERED_FRAMES * interval
         self.lost_start: float | None = None  # The time of the first frame, if that is damaged.
         self._signs: list[float] = []
         self._damaged = False
@@ -53,11 +65,25 @@ class Salvage:
                     yield None if ticks is None else ticks * self.tick, frame
 
     def damage_between(self, start: float, stop: float) -> bool:
-        reach = REORDERED_FRAMES * self.interval
-        return any(start - reach <= sign <= stop + reach for sign in reversed(self._signs))
+        nearest = bisect_left(self._signs, start - self.reach)
+        return nearest < len(self._signs) and self._signs[nearest] <= stop + self.reach
 
-    def lost_end(self) -> tuple[float, float] | None:
-        """Once all is read: the time reached and the header's length, if more than the last frame is lost."""
+    def check_whole(self, gaps: list[Gap], end_s: float, origin: float) -> None:
+        """Once all is read, raise what is missing."""
+        lost = [gap for gap in gaps if self.damage_between(gap.origin + gap.start, gap.origin + gap.stop)]
+        if cut := self._lost_end():
+            reached, declared = cut
+            lost.append(Gap(end_s, max(declared - origin, end_s + declared - reached), origin))
+        elif gaps and not lost and self._more_than_an_index((self._promise.size or 0) - self._size):
+            lost = [max(gaps, key=lambda gap: gap.stop - gap.start)]  # A piece was taken out, and left no other sign.
+        spans: list[tuple[float, float]] = []
+        for start, stop, _ in lost:
+            spans.append((spans.pop()[0] if spans and start - spans[-1][1] < self.reach else start, stop))
+        if spans:
+            raise UnreadableMedia(f"the video is {'cut off' if cut else 'damaged'}: {_describe(spans)}")
+
+    def _lost_end(self) -> tuple[float, float] | None:
+        """The time reached and the header's length, if more than the last frame is lost."""
         own_length = self.format == "avi" or self.format.startswith("mov")
         reached = max(self._video_end, 0 if own_length else self._other_end)
         declared, size, framing, _ = self._promise
@@ -68,9 +94,6 @@ class Salvage:
         else:  # In a whole file, the last picture is just held.
             cut = self._size < size or bool(framing and self._more_than_an_index(self._size - self._read_to))
         return (reached, declared) if cut or self._damaged else None
-
-    def has_shrunk(self) -> bool:
-        return self._more_than_an_index((self._promise.size or 0) - self._size)
 
     def _more_than_an_index(self, size: float) -> bool:
         return size > 4096 + self._size / 50
@@ -107,21 +130,21 @@ class Salvage:
                 return
             except av.FFmpegError:
                 self._damaged = True
-                self._signs.append(self._video_end)
+                insort(self._signs, self._video_end)
         drain: av.Packet = av.Packet()
         drain.stream = self.stream
         yield drain
 
     def _suspect(self, packet: av.Packet) -> None:
         self._damaged = True
-        self._signs.append(_start(packet) or self._video_end)
+        insort(self._signs, _start(packet) or self._video_end)
 
     @cached_property
     def _avi_index(self) -> dict[int, int]:
         return {entry.pos + 8: entry.timestamp for entry in self.stream.index_entries}  # Past the chunk's header.
 
 
-def describe(missing: list[tuple[float, float]], most: int = 5) -> str:
+def _describe(missing: list[tuple[float, float]], most: int = 5) -> str:
     spans = [
         f"{start:.1f} to {stop:.1f} s" if stop - start >= 0.2 else f"{start:.2f} to {stop:.2f} s"
         for start, stop in missing[:most]

@@ -17,7 +17,7 @@ from fer_tf.errors import UnreadableMedia
 from fer_tf.media.display import displayed, layout_of, turn_of
 from fer_tf.media.frame import Frame, check_size
 from fer_tf.media.images import IMAGE_SUFFIXES, is_image
-from fer_tf.media.salvage import REORDERED_FRAMES, Salvage, describe
+from fer_tf.media.salvage import Gap, Salvage
 
 VIDEO_SUFFIXES = frozenset(
     {
@@ -129,44 +129,24 @@ def _is_cover(stream: VideoStream, container: InputContainer) -> bool:
 
 def _timed(video: Salvage) -> Iterator[tuple[float, av.VideoFrame]]:
     """Frames with times that rise from zero. What is missing is raised after the last."""
-    missing: list[tuple[float, float]] = []
+    gaps: list[Gap] = []
     interval = shown = video.interval
-    reach = REORDERED_FRAMES * interval
-    origin, previous, longest_gap = None, -interval, (0.0, 0.0)
-
-    def lose(start: float, stop: float) -> None:
-        joins = missing and start - missing[-1][1] < reach
-        missing.append((missing.pop()[0] if joins else start, stop))
-
+    origin, previous = None, -interval
     for stamp, frame in video.frames():
         origin = video.lost_start if origin is None else origin
-        if (
-            stamp is not None
-            and origin is not None
-            and stamp - origin <= previous
-            and video.damage_between(stamp, stamp)
-        ):
-            since = missing[-1][0] if missing and previous - missing[-1][1] < reach else previous
-            if stamp - origin > since - reach:  # Damage has upset the decoder's order, and this frame comes too late.
-                continue
-        if stamp is not None and (origin is None or stamp - origin <= previous):  # The clock starts, or restarts.
-            origin = stamp - previous - interval
+        if stamp is not None and (origin is None or stamp - origin <= previous):
+            since = gaps[-1].start if gaps and previous - gaps[-1].stop < video.reach else previous
+            if origin is not None and stamp - origin > since - video.reach and video.damage_between(stamp, stamp):
+                continue  # Damage has upset the decoder's order, and this frame comes too late.
+            origin = stamp - previous - interval  # The clock starts, or restarts.
         time_s = previous + interval if stamp is None or origin is None else max(stamp - origin, 0.0)
         if time_s - previous > 1.6 * shown:
-            longest_gap = max(longest_gap, (previous + shown, time_s), key=lambda gap: gap[1] - gap[0])
-            if video.damage_between(previous + (origin or 0), stamp or 0):
-                lose(previous + shown, time_s)
+            gaps.append(Gap(previous + shown, time_s, origin or 0))
         previous, shown = time_s, min(frame.duration * video.tick or interval, interval)
         yield time_s, frame
     if previous < 0:
         raise UnreadableMedia("the video has no frames that can be decoded")
-    if end := video.lost_end():
-        reached, declared = end
-        lose(previous + shown, max(declared - (origin or 0), previous + shown + declared - reached))
-    elif not missing and any(longest_gap) and video.has_shrunk():  # A piece was taken out, and left no sign.
-        lose(*longest_gap)
-    if missing:
-        raise UnreadableMedia(f"the video is {'cut off' if end else 'damaged'}: {describe(missing)}")
+    video.check_whole(gaps, previous + shown, origin or 0)
 
 
 def _rate(stream: VideoStream) -> float:
