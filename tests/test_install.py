@@ -1,14 +1,27 @@
 """The package as others get it. Its dependencies are borrowed from this environment."""
 
+import configparser
 import csv
 import json
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from pictures import FORMS
 from tiny import python
 
 ROOT = Path(__file__).parents[1]
+
+
+def test_the_bounds_shut_out_what_is_known_to_fail():
+    """`.ci/wheel` tries what they let in."""
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    needs = [Requirement(line) for line in setup["options"]["install_requires"].strip().splitlines()]
+    assert [need.name for need in needs if "9999" in need.specifier] == []
+    assert "2.6.0" not in next(need.specifier for need in needs if need.name == "numpy")
+    assert "3.15" not in SpecifierSet(setup["options"]["python_requires"])
 
 
 @pytest.mark.slow

@@ -4,11 +4,13 @@ Pixels are float32 RGB in 0..255. Each network gives the probability of a face, 
 box offsets as shares of the input's side. The weights are constants, so an export has nothing to restore.
 """
 
+import io
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import distribution
 
 import joblib
+import lz4.frame
 import numpy as np
 import tensorflow as tf
 
@@ -57,7 +59,9 @@ def o_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
 @cache
 def _load(network: str) -> list[np.ndarray]:
     # Not the package's own loader, which would unpickle a file of this name in the working folder.
-    return joblib.load(distribution("mtcnn").locate_file(f"mtcnn/assets/weights/{network}.lz4"))
+    packed = distribution("mtcnn").locate_file(f"mtcnn/assets/weights/{network}.lz4")
+    # joblib would leave its lz4 reader open on a closed file, and Python 3.13 reports that with a traceback.
+    return joblib.load(io.BytesIO(lz4.frame.decompress(packed.read_bytes())))
 
 
 def _centre(images: tf.Tensor) -> tf.Tensor:
