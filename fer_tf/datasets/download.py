@@ -1,5 +1,6 @@
 """Fetching RAVDESS from its publisher."""
 
+import errno
 import logging
 import shutil
 import tempfile
@@ -7,12 +8,13 @@ import urllib.request
 import zipfile
 import zlib
 from collections.abc import Sequence
-from http.client import HTTPException
+from http.client import HTTPException, IncompleteRead
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from tqdm import tqdm
 
+from fer_tf import __version__
 from fer_tf.datasets import ravdess
 from fer_tf.datasets.sample import subjects_of
 from fer_tf.errors import UserError
@@ -45,19 +47,26 @@ def download_ravdess(folder: Path, actors: Sequence[int], base_url: str = PUBLIS
                 _fetch(url, archive, f"Actor {actor}")
                 _unpack(archive, actor, folder / f"Actor_{actor}")
         except (OSError, HTTPException, zipfile.BadZipFile, zlib.error) as error:
-            raise UserError(
-                f"Could not download {url} to {folder}: {error}. Run the command again to go on from this "
-                "actor, or fetch that archive yourself and unpack it there."
-            ) from error
+            remedy = "Run the command again to go on from this actor, or unpack that archive there yourself."
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                remedy = "Make room there and run the command again, or choose another --data-dir."
+            raise UserError(f"Could not download {url} to {folder}: {error}. {remedy}") from error
 
 
 def _fetch(url: str, file: IO[bytes], title: str) -> None:
-    with urllib.request.urlopen(url, timeout=TIMEOUT_S) as response:
+    request = urllib.request.Request(url, headers={"User-Agent": f"fer_tf/{__version__}"})
+    with urllib.request.urlopen(request, timeout=TIMEOUT_S) as response:
         size = response.length
-        with tqdm.wrapattr(response, "read", total=size, desc=title) as counted:
-            shutil.copyfileobj(counted, file)
+        try:
+            with tqdm.wrapattr(response, "read", total=size, desc=title, disable=None) as counted:
+                shutil.copyfileobj(counted, file)
+        except IncompleteRead as error:
+            raise ConnectionError("the connection closed before the last chunk") from error
     if size and file.tell() < size:
         raise ConnectionError(f"the connection closed after {file.tell():,} of {size:,} bytes")
+    file.flush()  # Or is_zipfile would hide a full disk.
+    if size is None and not zipfile.is_zipfile(file):
+        raise ConnectionError("the connection closed early, or the reply is not a zip file")
 
 
 def _unpack(file: IO[bytes], actor: str, target: Path) -> None:

@@ -1,11 +1,14 @@
 import io
 import logging
+import sys
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
+from fer_tf import __version__
 from fer_tf.datasets import download, open_dataset
 from fer_tf.datasets.download import download_ravdess
 from fer_tf.errors import UserError
@@ -20,10 +23,11 @@ def archive(*names):
 
 
 class Publisher(BaseHTTPRequestHandler):
-    """Actors 1 to 3 are served, and each later one fails in its own way."""
+    """Actors 1 to 3, 12 and 13 are served, and each other one fails in its own way."""
 
     def do_GET(self):
         self.server.requests.append(self.path)
+        self.server.agent = self.headers["User-Agent"]
         actor = int(self.path.removeprefix("/Video_Speech_Actor_").removesuffix(".zip"))
         clip = f"01-01-03-01-01-01-{actor:02}.mp4"
         whole = archive(f"Actor_{actor:02}/{clip}")
@@ -39,9 +43,13 @@ class Publisher(BaseHTTPRequestHandler):
                 9: archive("README"),
             }.get(actor, whole)
             self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
+            if actor in (10, 12):
+                self.send_header("Transfer-Encoding", "chunked")
+                body = b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)
+            elif actor not in (11, 13):
+                self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body[:-10] if actor == 6 else body)
+            self.wfile.write(body[:-10] if actor in (6, 10, 11) else body)
 
 
 @pytest.fixture
@@ -66,9 +74,30 @@ def test_names_the_terms_and_fetches_only_what_is_missing(tmp_path, server, capl
         download_ravdess(tmp_path / "new", [2, 1, 2], server.url)
     assert server.requests == ["/Video_Speech_Actor_01.zip", "/Video_Speech_Actor_02.zip"]
     assert "CC BY-NC-SA 4.0" in caplog.text and "0.5 GB" in caplog.text
-    assert "Actor 02: 100%" in capsys.readouterr().err
+    assert server.agent == f"fer_tf/{__version__}"
+    assert "Actor 02" not in capsys.readouterr().err
     samples = open_dataset("ravdess", tmp_path / "new").samples
     assert [(each.subject, each.media.read_bytes()) for each in samples] == [("01", b"a clip"), ("02", b"a clip")]
+
+
+def test_a_terminal_gets_a_progress_bar(tmp_path, server, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    download_ravdess(tmp_path, [2], server.url)
+    assert "Actor 02: 100%" in capsys.readouterr().err
+
+
+def test_a_reply_may_come_in_chunks_or_without_a_length(tmp_path, server):
+    download_ravdess(tmp_path, [12, 13], server.url)
+    assert [path.read_bytes() for path in tmp_path.rglob("*.mp4")] == [b"a clip"] * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("actor", [1, 13])
+def test_a_full_disk_is_named_and_leaves_nothing(tmp_path, server, monkeypatch, actor):
+    monkeypatch.setattr(download.tempfile, "TemporaryFile", lambda dir: Path("/dev/full").open("r+b"))  # noqa: SIM115
+    with pytest.raises(UserError, match=r"No space left.*Make room"):
+        download_ravdess(tmp_path, [actor], server.url)
+    assert files(tmp_path) == []
 
 
 def test_paths_in_the_archive_cannot_leave_the_folder(tmp_path, server):
@@ -78,12 +107,21 @@ def test_paths_in_the_archive_cannot_leave_the_folder(tmp_path, server):
 
 @pytest.mark.parametrize(
     ("actor", "cause"),
-    [(4, "404"), (5, "timed out"), (6, "connection closed"), (7, "not a zip"), (8, "CRC"), (9, "no clips")],
+    [
+        (4, "404"),
+        (5, "timed out"),
+        (6, "connection closed"),
+        (7, "not a zip"),
+        (8, "CRC"),
+        (9, "no clips"),
+        (10, "connection closed"),
+        (11, "connection closed"),
+    ],
 )
 def test_a_failure_is_named_and_leaves_nothing(tmp_path, server, monkeypatch, actor, cause):
     if cause == "timed out":
         monkeypatch.setattr(download, "TIMEOUT_S", 0.1)
-    with pytest.raises(UserError, match=f"Actor_0{actor}.zip.*{cause}"):
+    with pytest.raises(UserError, match=f"Actor_{actor:02}.zip.*{cause}"):
         download_ravdess(tmp_path, [actor], server.url)
     assert files(tmp_path) == []
 
