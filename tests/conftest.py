@@ -51,9 +51,8 @@ def runs(sheet, tmp_path_factory):
 
     @cache
     def run(method):
-        # After lighting, a barely trained generator turns one rounded pixel into more than 0.001 of a score.
         settings = LEAD if method == "lead" else {"method": method}
-        plan = tiny_plan(sheet, **settings, preprocess={"lighting": method == "two-stream"})
+        plan = tiny_plan(sheet, **settings, preprocess={"lighting": method in ("two-stream", "four-channel")})
         return experiment.train(plan, root / method, root / "saved_models")
 
     return run

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import time
 import urllib.error
 import urllib.request
 from http.client import HTTPException
@@ -18,6 +19,11 @@ from fer_tf.media import Photo, to_rgb
 from fer_tf.recognizer.face import Face
 from fer_tf.recognizer.predictor import Recognizer
 from fer_tf.recognizer.record import Record
+from fer_tf.vision.clip import tick
+from fer_tf.vision.windows import scoring_starts
+
+MAX_BATCH = 32  # The max_batch_size of saved_models/batching.config.
+REQUEST_S = 3  # What a batch should take: a tenth of TF Serving's REST timeout, as others may share the server.
 
 
 class Server:
@@ -34,13 +40,27 @@ class Server:
         if not sound:
             raise UserError(f"Give the server as http://HOST:8501/v1/models/NAME; got {url!r}.")
         self.url, self.timeout_s = url if parts.path else f"{url}/v1/models/default", timeout_s
+        self.batch_size = 1  # Until the model's speed is known.
         self.record = Record.from_json(self.ask("metadata", [""])[0]["record"], self.url)
 
     def score_faces(self, faces: Any) -> np.ndarray:
-        return np.array([answer["probabilities"][0] for answer in self.ask("cropped", list(map(_png, faces)))])
+        answers: list[dict[str, Any]] = []
+        while batch := list(map(_png, faces[len(answers) : len(answers) + self.batch_size])):
+            start = time.perf_counter()
+            answers += self.ask("cropped", batch)
+            self.batch_size = int(np.clip(len(batch) * REQUEST_S / (time.perf_counter() - start), 1, MAX_BATCH))
+        return np.array([answer["probabilities"][0] for answer in answers])
 
     def score_track(self, faces: Any, times: Any) -> np.ndarray:
-        clip = {"frames": list(map(_png, faces)), "times": np.asarray(times).tolist()}
+        """The server places its windows by the track's length, so one pixel stands for each face outside them."""
+        config, times = self.record.config, np.asarray(times, np.float64)
+        _, kept = np.unique(tick(times, config.preprocess.fps), return_index=True)  # As the server resamples.
+        starts = scoring_starts(len(kept), config).numpy()
+        scored = {start + step for start in starts for step in range(config.sampling.window + 1)}
+        pixel = _png(np.zeros((1, 1, 1), np.uint8))
+        frames = [_png(faces[index]) if place in scored else pixel for place, index in enumerate(kept)]
+        # A batching server pads with the first frame, and an empty one cannot be taken for a real one.
+        clip = {"frames": ["", *frames], "times": [0.0, *times[kept].tolist()]}
         (answer,) = self.ask("cropped_clip", [clip])
         return np.array(_unless_refused(answer)["probabilities"])
 
@@ -67,7 +87,8 @@ class RemoteRecognizer(Recognizer):
 
     def predict(self, photo: Photo, *, cropped: bool = False) -> list[Face]:
         rgb = to_rgb(photo)  # A damaged file is this input's fault, and must not look like the server's.
-        data = Path(photo).read_bytes() if isinstance(photo, str | Path) else photo
+        path = Path(photo).expanduser() if isinstance(photo, str | Path) else None
+        data = path.read_bytes() if path and path.is_file() else photo  # A pipe or an open file is read only once.
         as_it_is = isinstance(data, bytes) and data.startswith((b"\xff\xd8\xff", b"\x89PNG"))
         image = _b64(data) if as_it_is else _png(rgb)  # type: ignore[arg-type]
         answer = _unless_refused(self.scorer.ask("cropped" if cropped else "serving_default", [image])[0])

@@ -1,6 +1,7 @@
 """Write a model as `NAME/VERSION`, for a stock TF Serving to load with no flags."""
 
 import hashlib
+import os
 import re
 from pathlib import Path
 
@@ -64,8 +65,9 @@ def _newest(base: Path) -> Path:
 
 
 def _servable_name(text: str) -> str:
-    """Safe in a path, a URL and a server's configuration."""
-    return re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip(".-") or "model"
+    """Safe in a path, a URL and a server's configuration. A digest tells apart names that lose characters."""
+    safe = re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip(".-") or "model"
+    return safe if safe == text else f"{safe}-{hashlib.sha256(os.fsencode(text)).hexdigest()[:8]}"
 
 
 def _fingerprint(model: TrainedModel) -> str:

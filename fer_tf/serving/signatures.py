@@ -63,6 +63,7 @@ class Signatures:
             return status, tf.cond(status == "ok", score, lambda: tf.zeros(len(self.classes)))
 
         tf.debugging.assert_equal(tf.shape(frames), tf.shape(times), "Give one time for each frame.")
+        frames = tf.where(_server_padding(frames, times), "", frames)
         kinds = (tf.string, tf.float32)
         status, scores = tf.map_fn(one, (frames, times), fn_output_signature=kinds, parallel_iterations=1)
         label = self._labels(scores, status == "ok")
@@ -125,6 +126,22 @@ class Signatures:
 
     def _class_names(self, batch: tf.Tensor) -> tf.Tensor:
         return tf.repeat([self.classes], tf.size(batch), 0)
+
+
+def _server_padding(frames: tf.Tensor, times: tf.Tensor) -> tf.Tensor:
+    """[B, T]: where a batching server has lengthened a request's clips with that request's first frame and time.
+
+    So a clip that ends in copies of its own start leads a padded request, and those after it that end alike are in it.
+    """
+
+    def repeats_start_of(rows: tf.Tensor) -> tf.Tensor:
+        return (frames == tf.gather(frames[:, :1], rows)) & (times == tf.gather(times[:, :1], rows))
+
+    rows, columns = tf.range(tf.shape(frames)[0]), tf.range(tf.shape(frames)[1])
+    tails = (tf.cumsum(tf.cast(~repeats_start_of(rows), tf.int32), 1, reverse=True) == 0) & (columns > 0)
+    leaders = tf.reduce_max(tf.where(tf.reduce_any(tails, 1) & (rows <= rows[:, None]), rows, 0), 1)
+    padding = tf.gather(tails, leaders)
+    return padding & tf.reduce_all(~padding | repeats_start_of(leaders), 1, keepdims=True)
 
 
 def _final_status(status: tf.Tensor, seen: Sightings, too_many: tf.Tensor) -> tf.Tensor:

@@ -3,11 +3,15 @@ FER_TF_SERVER the URL of a real TF Serving that holds the `default` model."""
 
 import base64
 import csv
+import json
 import os
 import socket
 import subprocess
 import sys
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,7 +24,8 @@ from fer_tf import predict
 from fer_tf.errors import UserError
 from fer_tf.media import read_video
 from fer_tf.recognizer.trained import TrainedModel
-from fer_tf.serving import export
+from fer_tf.serving import client, export
+from fer_tf.vision.alignment import face_shape
 
 TWO_FACES = encoded(Image.fromarray(np.hstack([UPRIGHT, UPRIGHT.resize((150, 240)).rotate(5)])))
 BLANK = encoded(Image.new("RGB", (50, 50)))
@@ -107,15 +112,83 @@ def test_every_frame_through_the_server_equals_every_frame_here(served, runs, sh
         ([FORMS["png"], b"junk"], [0, 1], "unreadable"),
         ([b""], [0], "unreadable"),
         ([BLANK] * 2, [1, 0], "bad_times"),
+        ([BLANK] * 3, [0, 1, 1], "bad_times"),
+        ([BLANK, BLANK, FORMS["png"]], [0, 1, 0], "bad_times"),
+        ([BLANK] * 4, [0, 1, 0, 2], "bad_times"),
         ([b"never decoded"] * 3001, range(3001), "too_large"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_an_odd_clip_gets_a_status(served, frames, times, status):
     (answer,) = fer_tf.connect(f"{served}/two-stream").scorer.ask(
         "clip", [{"frames": list(map(b64, frames)), "times": list(times)}]
     )
     assert (answer["status"], bool(answer["label"])) == (status, status == "ok")
+
+
+def test_requests_of_different_lengths_get_their_own_answers_when_merged(served):
+    faces = [b64(encoded(UPRIGHT.rotate(3 * n))) for n in range(6)]
+
+    def clip(*steps):
+        return {"frames": [faces[step] for step in steps], "times": [step / 12 for step in steps]}
+
+    def ask(clips, wait_s=0):
+        body = json.dumps({"signature_name": "cropped_clip", "instances": clips}).encode()
+        request = urllib.request.Request(f"{served}/two-stream:predict", body, {"X-Batch-Timeout": str(wait_s)})
+        with urllib.request.urlopen(request) as reply:
+            return json.load(reply)["predictions"], int(reply.headers["X-Batch-Size"])
+
+    # The second clip of the second request is padded with a later time than its own, which still rises.
+    requests = [[clip(0)], [clip(4, 5), clip(0, 1)], [clip(0, 1, 2, 3, 4)], [clip(2, 1, 3)], [clip(1, 2, 3, 4)]]
+    alone = [ask([each])[0][0] for clips in requests for each in clips]
+    with ThreadPoolExecutor(len(requests)) as threads:
+        replies, sizes = zip(*threads.map(lambda clips: ask(clips, 1), requests), strict=True)
+    together = [answer for reply in replies for answer in reply]
+    assert set(sizes) == {6}
+    assert [answer["status"] for answer in together] == ["ok", "ok", "ok", "ok", "bad_times", "ok"]
+    np.testing.assert_allclose(*([each["probabilities"] for each in side] for side in (together, alone)), atol=1e-6)
+
+
+def test_the_client_fills_the_servers_batches_unless_the_model_is_slow(served, monkeypatch):
+    server, sizes = fer_tf.connect(f"{served}/static").scorer, []
+    with pytest.raises(UserError, match="larger than maximum input batch size 32"):
+        server.ask("cropped", [b64(BLANK)] * 33)
+    faces, ask = np.random.default_rng(0).integers(0, 256, (40, 48, 48, 1), np.uint8), server.ask
+    monkeypatch.setattr(server, "ask", lambda signature, rows: sizes.append(len(rows)) or ask(signature, rows))
+    answers = []
+    for seconds_a_face, expected in ((0.01, [1, 32, 7]), (1, [1] + [3] * 13)):
+        monkeypatch.setattr(client, "time", SimpleNamespace(perf_counter=lambda s=seconds_a_face: s * sum(sizes)))
+        server.batch_size, sizes[:] = 1, []
+        answers.append(server.score_faces(faces))
+        assert sizes == expected
+    np.testing.assert_allclose(*answers, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_of_a_long_track_only_the_scored_faces_are_sent(served, runs, method, monkeypatch):
+    here, there, sent = fer_tf.load(runs(method).folder).scorer, fer_tf.connect(f"{served}/{method}").scorer, []
+    shape, ask = face_shape(here.record.config.preprocess), there.ask
+    poses = np.stack([UPRIGHT.rotate(n).resize(shape[:2]) for n in range(7)])[..., : shape[2]]
+    faces, times = poses[np.arange(300) % 7], np.arange(300, dtype=np.float32) / 12
+    monkeypatch.setattr(there, "ask", lambda signature, rows: sent.extend(rows[0]["frames"]) or ask(signature, rows))
+    np.testing.assert_allclose(there.score_track(faces, times), here.score_track(faces, times), atol=1e-3)
+    assert sum(len(str(frame)) > 200 for frame in sent) <= 3 * here.record.config.sampling.test_windows
+
+
+def test_the_client_takes_a_photo_in_any_form(served, tmp_path, monkeypatch):
+    there = fer_tf.connect(f"{served}/static")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.png").write_bytes(FORMS["png"])
+    expected = scores(there.predict(FORMS["png"]))
+    for photo in ("~/a.png", UPRIGHT, np.asarray(UPRIGHT), encoded(UPRIGHT, "bmp")):
+        np.testing.assert_allclose(scores(there.predict(photo)), expected, atol=1e-6)
+
+
+def test_runs_whose_names_lose_characters_are_served_under_different_names(runs, tmp_path):
+    model = TrainedModel.load(runs("static").folder)
+    names = [export.default_name(model, tmp_path / run, tmp_path) for run in ("é 한", "è 한", "a b", "a+b", "a-b")]
+    assert len(set(names)) == 5 and names[-1] == "a-b"
+    assert all(export.re.fullmatch(r"(model|a-b)-[0-9a-f]{8}", name) for name in names[:-1])
 
 
 def test_the_servers_own_errors_are_passed_on(served):
