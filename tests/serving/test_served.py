@@ -3,6 +3,7 @@ FER_TF_SERVER the URL of a real TF Serving that holds the `default` model."""
 
 import base64
 import csv
+import io
 import json
 import os
 import socket
@@ -180,7 +181,7 @@ def test_the_client_takes_a_photo_in_any_form(served, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "a.png").write_bytes(FORMS["png"])
     expected = scores(there.predict(FORMS["png"]))
-    for photo in ("~/a.png", UPRIGHT, np.asarray(UPRIGHT), encoded(UPRIGHT, "bmp")):
+    for photo in ("~/a.png", UPRIGHT, np.asarray(UPRIGHT), encoded(UPRIGHT, "bmp"), io.BytesIO(FORMS["png"])):
         np.testing.assert_allclose(scores(there.predict(photo)), expected, atol=1e-6)
 
 
