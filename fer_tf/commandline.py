@@ -4,6 +4,7 @@ import argparse
 import gc
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,11 +16,13 @@ from typing import TYPE_CHECKING, get_args
 from fer_tf.config import merge, parse_assignment
 from fer_tf.config.settings import Method, Preset, Protocol
 from fer_tf.errors import UserError
+from fer_tf.files import NO_ROOM
 
 if TYPE_CHECKING:
     from fer_tf.experiment import Plan
 
 DATASETS = "afew5 afew6 baum1a baum1s samm multipie ravdess cremad fer2013 ferplus demo"
+_NO_ROOM = "|".join(map(os.strerror, NO_ROOM))
 
 
 def run_command(
@@ -30,7 +33,7 @@ def run_command(
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.INFO)
     try:
-        with _tensorflow():
+        with _explained():
             action(args)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -86,7 +89,8 @@ def plan_from(args: argparse.Namespace, **more: object) -> "Plan":
     names = ("data_dir", "method", "preset", "protocol", "init_from", "generator")
     flags = {name: getattr(args, name) for name in names} | more
     flags = {name: value for name, value in flags.items() if value is not None}
-    asked = requested(args.dataset, args.pipeline, merge(flags, *map(parse_assignment, args.set)))
+    settings = merge({"dataset": args.dataset}, flags, *map(parse_assignment, args.set))
+    asked = requested(None, args.pipeline, settings)
     if args.actors and not args.download:
         raise UserError("--actors chooses what --download fetches; give both or neither.")
     if args.download:
@@ -95,21 +99,27 @@ def plan_from(args: argparse.Namespace, **more: object) -> "Plan":
         if os.environ.get("TF_CONFIG"):
             raise UserError("Each worker would download the same files. Run `prepare --download` without TF_CONFIG.")
         download_ravdess(data_folder("ravdess", asked.get("data_dir")), args.actors or ravdess.ACTORS)
-    return plan(**asked)
+    return plan(pipeline=args.pipeline, **settings)
 
 
 @contextmanager
-def _tensorflow() -> Iterator[None]:
-    """TensorFlow has its own errors for faults that are the user's to put right."""
+def _explained() -> Iterator[None]:
+    """TensorFlow and the system have their own errors for faults that are the user's to put right."""
     errors = _import_tensorflow_quietly().errors
     try:
         yield
-    except (errors.ResourceExhaustedError, errors.PermissionDeniedError, errors.NotFoundError) as error:
-        raise UserError(f"{error.message.splitlines()[0]}. Check free memory, disk space and permissions.") from error
-    except errors.DataLossError as error:
-        raise UserError("A file in the cache was damaged while in use. The same command repairs it.") from error
-    except (errors.UnavailableError, errors.AbortedError) as error:
-        raise UserError("A worker was lost. Start the same command on every worker to resume.") from error
+    except (errors.OpError, OSError) as error:
+        # TensorFlow gives a failed write one of several types, and always the system's words.
+        if said := re.search(rf"(/\S+); ({_NO_ROOM})|({_NO_ROOM})(?:: '(.*)')?", str(error)):
+            place, cause = said[1] or said[4] or "a file", said[2] or said[3]
+            raise UserError(f"Cannot write {place}: {cause}. Make room, and run the same command again.") from error
+        if isinstance(error, errors.ResourceExhaustedError | errors.PermissionDeniedError | errors.NotFoundError):
+            raise UserError(f"{error.message.splitlines()[0]}. Check free memory and permissions.") from error
+        if isinstance(error, errors.DataLossError):
+            raise UserError("A file in the cache was damaged while in use. The same command repairs it.") from error
+        if isinstance(error, errors.UnavailableError | errors.AbortedError):
+            raise UserError("A worker was lost. Start the same command on every worker to resume.") from error
+        raise
 
 
 @cache

@@ -1,5 +1,6 @@
 """Where the cache lives, and writing that never leaves half a file under its final name."""
 
+import errno
 import os
 import shutil
 import time
@@ -10,6 +11,8 @@ from itertools import count
 from pathlib import Path
 
 import platformdirs
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def cache_root() -> Path:
@@ -24,6 +27,10 @@ def atomic(path: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        if error.errno in NO_ROOM:  # A failed write names no file, or the draft.
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+        raise
     finally:
         _remove(draft)
 

@@ -70,5 +70,6 @@ def test_train_says_where_everything_is_and_warns_of_the_paper_preset_on_a_cpu(s
     train.main(["--dataset", str(sheet), "--preset", "paper", "--epochs", "1", *SMALL])
     out, err = capfd.readouterr()
     assert "Training 1 model (two-stream, paper) will take" in err and "--preset compact" in err
+    assert "Training runs on " in err and "epoch 1/1" in err and "\r" not in err  # A log file gets no bar.
     for path in ("runs/labels-two-stream/report.html", "saved_models/labels-two-stream/1"):
         assert path in out and (tmp_path / path).exists()

@@ -1,5 +1,9 @@
-import pytest
+from pathlib import Path
 
+import pytest
+import tomli_w
+
+from fer_tf import experiment
 from fer_tf.config import from_dict, parse_assignment, read_toml, resolve, to_toml
 from fer_tf.config.presets import PRESETS
 from fer_tf.errors import UserError
@@ -46,6 +50,30 @@ def test_the_fusion_search_refuses_weighted_frames():
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "new.toml").write_text("format = 2")
+    (tmp_path / "new.toml").write_text("format = 99")
     with pytest.raises(UserError, match="Upgrade"):
         read_toml(tmp_path / "new.toml")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"method": "static", "train": {"motion_lead": 2}}, "train.motion_lead has no effect with the static method"),
+        (
+            {"preset": "paper", "train": {"motion_lead": 2}},
+            "motion_lead .* two_stream.stream_loss=0",
+        ),
+        ({"two_stream": {"lrn": False}}, "two_stream.lrn has no effect with backbone=resnet"),
+        ({"two_stream": {"batch_norm": True}}, "two_stream.batch_norm has no effect with backbone=resnet"),
+        ({"gan": {"epochs": 3}}, "gan.epochs has no effect with the two-stream method"),
+        ({"method": "four-channel", "generator": "four-channel", "gan": {"width": 4}}, "gan.width .* --generator"),
+        ({"method": "four-channel", "generator": "four-channel", "preprocess": {"size": 64}}, "size .* --generator"),
+        ({"method": "four-channel", "gan": {"only": True}, "train": {"epochs": 3}}, "train.epochs .* gan.epochs"),
+    ],
+)
+def test_a_setting_without_effect_is_refused_as_an_option_and_in_a_file(settings, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parent / "released/0.1.1")
+    (tmp_path / "mine.toml").write_text(tomli_w.dumps(settings))
+    for given in (settings, {"pipeline": tmp_path / "mine.toml"}):
+        with pytest.raises(UserError, match=message):
+            experiment.plan("demo/labels.csv", **given)

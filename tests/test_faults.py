@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tensorflow as tf
 from tiny import prepare, tiny_config
 
 from fer_tf import train
@@ -89,37 +88,37 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(runs, tmp_path, mo
     assert [path.name for path in Path("saved_models/run").glob("[!.]*")] == ["1"]
 
 
-def test_a_full_disk_or_a_cache_damaged_in_use_gets_a_message_and_then_a_repair(runs, tmp_path, monkeypatch):
+def test_a_cache_damaged_in_use_gets_a_message_and_then_a_repair(runs, tmp_path, monkeypatch):
     unbroken, train_model = runs("static"), fold.train_model
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("FER_TF_CACHE", str(tmp_path / "cache"))
-    writer = tf.io.TFRecordWriter
-
-    def half_written(file, **_):
-        file.write(b"PK")
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def damaged_first(side, *rest):
         path = Path(side.train[0].path)
         path.write_bytes(path.read_bytes()[:-9])
         return train_model(side, *rest)
 
-    faults = [
-        (np, "savez", half_written, "No space left"),
-        (fold, "train_model", damaged_first, "same command repairs it"),
-    ]
-    if Path("/dev/full").exists():
-        faults.insert(0, (cache.tf.io, "TFRecordWriter", lambda _: writer("/dev/full"), "No space left"))
-    for owner, name, fault, message in faults:
-        with monkeypatch.context() as patch, pytest.raises(SystemExit, match=message):
-            patch.setattr(owner, name, fault)
-            train.main(words(unbroken))
-        assert not list(tmp_path.rglob(".draft-*"))
-        with pytest.raises(UserError, match="no trained model"):
-            Stored.load("run")
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="same command repairs it"):
+        patch.setattr(fold, "train_model", damaged_first)
+        train.main(words(unbroken))
+    with pytest.raises(UserError, match="no trained model"):
+        Stored.load("run")
     monkeypatch.setattr("fer_tf.experiment.run._export", lambda *_: None)
     train.main(words(unbroken))
     assert_same_as(unbroken, tmp_path / "run")
+
+
+def test_a_full_disk_at_a_checkpoint_leaves_no_draft_and_no_model(runs, tmp_path, monkeypatch):
+    def half_written(file, **_):
+        file.write(b"PK")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    command = words(runs("static"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(np, "savez", half_written)
+    with pytest.raises(SystemExit, match=r"checkpoint\.npz: No space left"):
+        train.main(command)
+    assert not list(tmp_path.rglob(".draft-*")) and not (tmp_path / "run/model").exists()
 
 
 def test_a_damaged_run_file_is_named(runs, tmp_path, monkeypatch):

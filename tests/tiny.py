@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from functools import cache
+from unittest.mock import patch
 
 from fer_tf import experiment
 from fer_tf.config import merge, resolve
@@ -16,10 +17,12 @@ TINY = {
     "init_from": "none",
     "preprocess": {"size": 48, "fps": 12.0},
     "sampling": {"window": 2, "face_offset": 1, "train_windows_per_second": 6.0},
-    "two_stream": {"width": 0.01},
-    "channel": {"width": 2},
-    "gan": {"width": 2, "blocks": 1, "epochs": 1, "batch_size": 4},
     "train": {"epochs": 2, "batch_size": 4},
+}
+NARROW = {
+    "two-stream": {"two_stream": {"width": 0.01}},
+    "four-channel": {"channel": {"width": 2}, "gan": {"width": 2, "blocks": 1, "epochs": 1, "batch_size": 4}},
+    "static": {"channel": {"width": 2}},
 }
 
 # The recipe of the shipped `ravdess` model.
@@ -32,11 +35,14 @@ def face_clip(subject, label):
 
 
 def tiny_config(**settings):
-    return resolve({"dataset": "tiny"}, TINY, settings)
+    return resolve({"dataset": "tiny"}, TINY, NARROW[settings.get("method", "two-stream")], settings)
 
 
 def tiny_plan(dataset, data_dir=None, **settings):
-    return experiment.plan(dataset, **merge(TINY, {"data_dir": data_dir}, settings))
+    """As a run's config.toml would give it, in which a tiny setting that has no effect is no mistake."""
+    with patch.object(sys.modules["fer_tf.experiment.plan"], "refuse_idle"):
+        method = experiment.plan(dataset, **merge(TINY, {"data_dir": data_dir}, settings)).config.method
+        return experiment.plan(dataset, **merge(TINY, NARROW[method], {"data_dir": data_dir}, settings))
 
 
 def python(*arguments, cwd=None, **environment):

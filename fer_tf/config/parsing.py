@@ -12,8 +12,9 @@ import tomli_w
 from fer_tf.config.presets import PRESETS
 from fer_tf.config.settings import Config
 from fer_tf.errors import UserError
+from fer_tf.formats import Format
 
-CONFIG_FORMAT = 1
+CONFIG_FORMAT = Format()
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -62,13 +63,11 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path} is not valid TOML: {error}") from error
-    if str(found := values.pop("format", CONFIG_FORMAT)) != str(CONFIG_FORMAT):
-        raise UserError(f"{path} has format = {found!r}, and this fer_tf reads {CONFIG_FORMAT}. Upgrade to read it.")
-    return values
+    return CONFIG_FORMAT.opened({"format": 1} | values, path)
 
 
 def to_toml(config: Config) -> str:
-    return tomli_w.dumps({"format": CONFIG_FORMAT, **asdict(config)})
+    return tomli_w.dumps(CONFIG_FORMAT.stamped(asdict(config)))
 
 
 def parse_assignment(text: str) -> dict[str, Any]:

@@ -5,29 +5,33 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import stats
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from fer_tf.evaluation.predictions import Case, Predictions
+from fer_tf.formats import Format
 
-METRICS_FORMAT = 1
+METRICS_FORMAT = Format()
 RESAMPLES = 2000
+FEWEST_FOR_AN_INTERVAL = 5  # Of fewer subjects, even the worst to the best misses the truth too often.
 CONFIDENCE_BINS = 15
 
 
 def compute_metrics(predictions: Predictions) -> dict[str, Any]:
     classes, cases = list(predictions.classes), predictions.cases
     if not cases:
-        return {"format": METRICS_FORMAT, "n": 0, "accuracy": None, "uar": None, "macro_f1": None}
+        return {"format": METRICS_FORMAT.version, "n": 0, "accuracy": None, "uar": None, "macro_f1": None}
     truth = np.array([classes.index(case.truth) for case in cases])
     answer = _answers(predictions.probabilities)
     groups, unit = _bootstrap_groups(cases)
-    table = precision_recall_fscore_support(truth, answer, labels=range(len(classes)), zero_division=0)
+    table = precision_recall_fscore_support(truth, answer, labels=range(len(classes)), average=None, zero_division=0)
     folds, sexes = np.array([(case.fold, case.sex or "") for case in cases]).T
     return {
-        "format": METRICS_FORMAT,
+        "format": METRICS_FORMAT.version,
         "n": len(cases),
         **_headline(truth, answer, groups, len(classes)),
         "interval_over": unit,
+        "majority": {"class": classes[np.bincount(truth).argmax()], "accuracy": np.bincount(truth).max() / len(truth)},
         **_calibration(predictions.probabilities, truth == answer),
         "statuses": dict(Counter(case.status for case in cases)),
         "classes": classes,
@@ -70,15 +74,15 @@ def _calibration(probabilities: np.ndarray, right: np.ndarray) -> dict[str, Any]
 
 
 def _bootstrap_groups(cases: Sequence[Case]) -> tuple[np.ndarray, str]:
-    """One person's samples succeed and fail together, so people are resampled where there are several."""
-    if len({case.subject for case in cases} - {None}) < 2:
+    """One person's samples succeed and fail together, so people are resampled where they are known."""
+    if all(case.subject is None for case in cases):
         return np.arange(len(cases)), "samples"
     names = [f"subject {case.subject}" if case.subject else f"sample {case.source}" for case in cases]
     return np.unique(names, return_inverse=True)[1], "subjects"
 
 
 def _headline(truth: np.ndarray, answer: np.ndarray, groups: np.ndarray, classes: int) -> dict[str, Any]:
-    """Accuracy, UAR and macro F1, each with its 95% bootstrap interval."""
+    """Accuracy, UAR and macro F1, each with its 95% bootstrap interval or None."""
     groups = np.unique(groups, return_inverse=True)[1]
     tallies = np.zeros((groups.max() + 1, 3, classes + 1), np.int32)
     for row, (column, amount) in enumerate([(truth, truth == answer), (truth, 1), (answer, 1)]):
@@ -86,8 +90,17 @@ def _headline(truth: np.ndarray, answer: np.ndarray, groups: np.ndarray, classes
     kinds, counts = np.unique(tallies[..., :classes], axis=0, return_counts=True)
     draws = np.random.default_rng(0).multinomial(len(tallies), counts / len(tallies), RESAMPLES)
     measured, resampled = (_figures(np.tensordot(weights, kinds, 1)) for weights in (counts, draws))
-    intervals = {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in resampled.items()}
+    intervals = {name: _interval(values, len(tallies)) for name, values in resampled.items()}
     return {name: float(value) for name, value in measured.items()} | {"intervals": intervals}
+
+
+def _interval(resampled: np.ndarray, groups: int) -> list[float] | None:
+    """Percentiles, widened as Student's t is, because resampling few groups understates their spread."""
+    if groups < FEWEST_FOR_AN_INTERVAL:
+        return None
+    tail = stats.norm.cdf(stats.t.ppf(0.025, groups - 1) * np.sqrt(groups / (groups - 1)))
+    low, high = np.quantile(resampled, [tail, 1 - tail]).tolist()
+    return None if np.isclose(low, high) else [low, high]  # Groups that all agree do not show how others could differ.
 
 
 def _figures(tally: np.ndarray) -> dict[str, np.ndarray]:

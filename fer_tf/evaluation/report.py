@@ -67,12 +67,14 @@ def write_results(folder: Path, predictions: Predictions, context: Context) -> R
 def headline(metrics: Mapping[str, Any]) -> str:
     if not metrics["n"]:
         return "This run has no test accuracy."
-    low, high = metrics["intervals"]["accuracy"]
+    interval, majority = metrics["intervals"]["accuracy"], metrics["majority"]
+    too_few = f"too few {metrics['interval_over']} for an interval"
+    doubt = f"95% interval {interval[0]:.1%} to {interval[1]:.1%}" if interval else too_few
     unscored = metrics["n"] - metrics["statuses"].get("ok", 0)
     return (
-        f"Accuracy {metrics['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}), UAR {metrics['uar']:.1%}, "
+        f"Accuracy {metrics['accuracy']:.1%} ({doubt}), UAR {metrics['uar']:.1%}, "
         f"macro F1 {metrics['macro_f1']:.1%} on {metrics['n']:,} test samples; "
-        f"chance is {1 / len(metrics['classes']):.1%}."
+        f"always answering {majority['class']} would give {majority['accuracy']:.1%}."
     ) + (f" {unscored:,} had no score and count as errors." if unscored else "")
 
 

@@ -11,7 +11,7 @@ import keras
 
 from fer_tf.datasets import Dataset
 from fer_tf.datasets.splits import Fold
-from fer_tf.errors import UserError
+from fer_tf.errors import DamagedFile, UserError
 from fer_tf.experiment.generator import neutrals_for
 from fer_tf.experiment.interclass import judge_generator
 from fer_tf.experiment.outcome import FoldOutcome, score_fold
@@ -89,13 +89,13 @@ def run_fold(plan: Plan, name: str, sides: Sides, run: Path, last: bool, earlier
 
 
 def _finished(folder: Path, product: Path | None) -> FoldOutcome | None:
-    if not (folder / "outcome.npz").exists():
+    if not (folder / "outcome.npz").exists() or (product and not (product / "record.json").exists()):
         return None
     try:
         if product:
             Stored.load(product)
         return FoldOutcome.load(folder / "outcome.npz")
-    except UserError as error:
+    except DamagedFile as error:
         log.warning("Training fold %s again: %s", folder.name, error)
         return None
 

@@ -11,14 +11,14 @@ from filelock import FileLock, Timeout
 
 from fer_tf.config import Config, from_dict, read_toml, to_toml
 from fer_tf.datasets.splits import Fold
-from fer_tf.errors import UserError
+from fer_tf.errors import DamagedFile, UserError
 from fer_tf.files import numbered, sweep, write_text
+from fer_tf.formats import Format
 from fer_tf.pipelines.prepare import Prepared
 from fer_tf.recognizer.weights import Weights
 from fer_tf.training.workers import cluster
-from fer_tf.vision.clip import PREPROCESSING_VERSION
 
-RUN_FORMAT = 1
+RUN_FORMAT = Format()
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def claim(out: Path | None, default: Path, config: Config, data: str) -> Iterato
         raise UserError(f"Another run is at work in {folder}. Wait for it, or choose another --out.") from None
     with lock:
         sweep(folder)
-        write_text(folder / "run.json", json.dumps({"format": RUN_FORMAT, "data": data}))
+        write_text(folder / "run.json", json.dumps(RUN_FORMAT.stamped({"data": data})))
         write_text(folder / "config.toml", to_toml(config))
         cluster().meet()
         yield folder
@@ -52,7 +52,8 @@ def data_fingerprint(items: Sequence[Prepared], folds: Sequence[Fold], inherited
     ]
     sides = [[sample.source for sample in side] for fold in folds for side in (fold.validation, fold.test)]
     weights = b"".join(array.tobytes() for model in inherited for array in model.values())
-    return hashlib.sha256(json.dumps([PREPROCESSING_VERSION, samples, sides]).encode() + weights).hexdigest()
+    # Stored runs are known by this very sum, which leaves out the preprocessing so that they outlive a change to it.
+    return hashlib.sha256(json.dumps([1, samples, sides]).encode() + weights).hexdigest()
 
 
 def _choose(out: Path | None, default: Path, config: Config, data: str) -> Path:
@@ -66,13 +67,12 @@ def _conflict(folder: Path, config: Config, data: str) -> str | None:
         used = folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*"))
         return "holds files that are not a run's" if used else None
     try:
-        stored = json.loads((folder / "run.json").read_text())
-        if stored["format"] != RUN_FORMAT:
-            return "holds a run of a newer fer_tf"
-        if stored["data"] != data:
+        if RUN_FORMAT.opened(json.loads((folder / "run.json").read_text()), folder)["data"] != data:
             return "holds a run on other data or other folds"
-    except (ValueError, KeyError, TypeError):
+    except (DamagedFile, ValueError, KeyError, AttributeError):
         return "holds a run whose run.json is damaged"
+    except UserError:
+        return "holds a run of a newer fer_tf"
     if (folder / "config.toml").exists():
         # The data is known by its content, so it may have moved.
         earlier = replace(

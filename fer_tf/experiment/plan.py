@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fer_tf.config import Config, check_values, merge, read_toml, resolve
+from fer_tf.config.idle import is_complete, refuse_idle
 from fer_tf.datasets import CATALOG, Dataset, Sample, canonical_name, open_dataset
 from fer_tf.errors import UserError
 from fer_tf.experiment.generator import with_generator
@@ -75,6 +76,8 @@ def plan(dataset: str | Path | None = None, pipeline: str | Path | None = None, 
     if "train" in brought and "epochs" not in asked.get("train", {}):
         config = _long_enough(config, [each[1] if each else 0 for each in timings])
     config, generator = with_generator(config, data)
+    written = read_toml(Path(pipeline)) if pipeline else {}
+    refuse_idle(config, merge({} if is_complete(written) else written, settings))
     return Plan(config, data, Inherited(start, generator))
 
 

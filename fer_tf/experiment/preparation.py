@@ -21,6 +21,7 @@ from fer_tf.media import timing
 from fer_tf.pipelines.cache import cache_folder
 from fer_tf.pipelines.prepare import Prepared, fill, look_up, refresh, usable
 from fer_tf.training.cost import training_seconds
+from fer_tf.training.devices import describe_devices
 from fer_tf.training.workers import Cluster
 from fer_tf.vision.clip import MAX_FRAMES, clip_spec
 from fer_tf.vision.windows import training_count
@@ -81,11 +82,10 @@ def forecast_training(plan: Plan, folds: Sequence[Fold]) -> None:
     windows = dict(zip(plan.dataset.samples, counts.tolist(), strict=True))
     seconds = training_seconds(plan.config, sum(windows[sample] for fold in folds for sample in fold.train))
     models = "1 model" if len(folds) == 1 else f"{len(folds)} models"
+    log.info(describe_devices())
     log.info("Training %s (%s, %s) will take %s.", models, plan.config.method, plan.config.preset, _roughly(seconds))
     if plan.config.preset == "paper" and not tf.config.list_logical_devices("GPU"):
-        log.warning(
-            "There is no GPU, and the paper preset is slow on a CPU: --preset compact is made for one. Going on."
-        )
+        log.warning("The paper preset is slow on a CPU: --preset compact is made for one. Going on.")
 
 
 def failures(items: Sequence[Prepared]) -> list[Skipped]:

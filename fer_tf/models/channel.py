@@ -52,4 +52,5 @@ def _resnet_features(x: Any, settings: ResNet, name: str) -> Any:
 
 
 def _resized(x: Any, side: int) -> Any:
-    return x if x.shape[1] == side else layers.Resizing(side, side, antialias=x.shape[1] > side)(x)
+    """In float32, because shrinking has no gradient in bfloat16."""
+    return x if x.shape[1] == side else layers.Resizing(side, side, antialias=x.shape[1] > side, dtype="float32")(x)

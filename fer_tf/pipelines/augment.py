@@ -33,10 +33,12 @@ def augment(windows: Windows, settings: Augment, seed: tf.Tensor) -> Windows:
     }
     if "motion" in windows:
         # Vectors turn and stretch with the view: a flip negates x.
-        factors = tf.where(still[:, None], 0.0, 1 / tf.stack([width, height], 1))
-        factors = tf.tile(factors, [1, windows["motion"].shape[-1] // 2])
+        factors = tf.tile(1 / tf.stack([width, height], 1), [1, windows["motion"].shape[-1] // 2])
         changed["motion"] = view(windows["motion"], 0.0) * factors[:, None, None] * visible
-    return _mixed(windows | changed, settings.mixup * draws[13]) if settings.mixup else windows | changed
+    batch = _mixed(windows | changed, settings.mixup * draws[13]) if settings.mixup else windows | changed
+    if "motion" in batch:  # Last, or a still would get some of the motion that it is blended with.
+        batch["motion"] *= tf.cast(~still, tf.float32)[:, None, None, None]
+    return batch
 
 
 def _mixed(batch: Windows, shares: tf.Tensor) -> Windows:

@@ -14,6 +14,8 @@ from fer_tf.vision.clip import Clip
 from fer_tf.vision.windows import Windows, cut_windows, scoring_starts, training_count, training_starts
 
 MIXING_BYTES = 256 * 2**20
+# An epoch comes back to a clip of many windows several times, so that they spread over it. Each visit reads the clip.
+WINDOWS_A_VISIT, MOST_VISITS = 8, 16
 SCORING_PIXELS = 2**19  # In one batch.
 
 # From an item's index and its clip to tensors that go with each of its windows.
@@ -33,25 +35,28 @@ def training_batches(
     """Augmented windows with a "target" [N, classes]. An epoch depends on the seed and its number alone."""
     paths = tf.constant([item.path for item in items])
     targets = tf.constant(targets_of(items, classes))
-    total = int(tf.reduce_sum(training_count(tf.constant([item.frames for item in items]), config)))
+    counts = training_count(tf.constant([item.frames for item in items]), config).numpy()
+    total, parts = int(counts.sum()), np.minimum(-(-counts // WINDOWS_A_VISIT), MOST_VISITS)
+    visits = tf.constant([(index, part, of) for index, of in enumerate(parts) for part in range(of)], tf.int32)
     batch_size = min(config.train.batch_size, total)
     window_bytes = config.preprocess.size**2 * (3 + 2 * config.sampling.window)
-    open_clips = int(np.clip(MIXING_BYTES / (window_bytes * total / len(items)), 1, 4 * batch_size))
+    open_clips = int(np.clip(MIXING_BYTES / (window_bytes * total / len(visits)), 1, 4 * batch_size))
 
     def one_epoch(epoch: tf.Tensor) -> tf.data.Dataset:
         seeds = tf.random.split(tf.stack([tf.constant(config.seed, tf.int64), epoch]), 3)
-        order = tf.argsort(tf.random.stateless_uniform([len(items)], seeds[0]))
+        order = tf.gather(visits, tf.argsort(tf.random.stateless_uniform([len(visits)], seeds[0])))
 
-        def draw(index: tf.Tensor, clip: Clip) -> Windows:
+        def draw(visit: tf.Tensor, clip: Clip) -> Windows:
+            index, part, of = tf.unstack(visit)
             starts = training_starts(tf.shape(clip["face"])[0], config, tf.random.fold_in(seeds[1], index))
+            starts = tf.gather(starts, tf.range(part, tf.size(starts), of))
             return _labelled_windows(clip, starts, config, extras(index, clip) | {"target": targets[index]})
 
-        indices = tf.data.Dataset.from_tensor_slices(order)
-        clips = read_clips(tf.data.Dataset.from_tensor_slices(tf.gather(paths, order)), config.preprocess)
-        drawn = tf.data.Dataset.zip(indices, clips).map(draw, tf.data.AUTOTUNE)
+        clips = read_clips(tf.data.Dataset.from_tensor_slices(tf.gather(paths, order[:, 0])), config.preprocess)
+        drawn = tf.data.Dataset.zip(tf.data.Dataset.from_tensor_slices(order), clips).map(draw, tf.data.AUTOTUNE)
         # One window from each open clip in turn, so that a batch holds many clips.
         windows = drawn.interleave(tf.data.Dataset.from_tensor_slices, open_clips)
-        # A replica cannot take an empty share, so the remainder waits for another epoch's order.
+        # A short batch would unsettle batch normalisation, so the remainder waits for another epoch's order.
         return (
             windows.batch(batch_size, drop_remainder=True)
             .enumerate()

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from fer_tf.config import Preprocess
 from fer_tf.files import atomic, cache_root
-from fer_tf.vision.clip import PREPROCESSING_VERSION, Clip, clip_spec
+from fer_tf.vision.clip import PREPROCESSING, Clip, clip_spec
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,7 @@ class Outcome:
 
 
 def cache_folder(settings: Preprocess) -> Path:
-    key = hashlib.sha256(repr((PREPROCESSING_VERSION, settings)).encode()).hexdigest()[:16]
+    key = hashlib.sha256(repr((PREPROCESSING.version, settings)).encode()).hexdigest()[:16]
     return cache_root().absolute() / "clips" / key
 
 

@@ -3,11 +3,11 @@
 import functools
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
@@ -18,6 +18,7 @@ from fer_tf.files import sweep
 from fer_tf.media import digest, read_frames
 from fer_tf.pipelines import cache
 from fer_tf.pipelines.cache import Outcome
+from fer_tf.threads import side_by_side
 from fer_tf.vision.clip import Clip, clip_spec, describe, growing_array
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
 from fer_tf.vision.threads import unsplit
@@ -46,7 +47,10 @@ class Prepared:
 def look_up(samples: Sequence[Sample], settings: Preprocess) -> list[Prepared]:
     """Find what the cache already holds. Nothing is decoded."""
     folder = cache.cache_folder(settings)
-    items = [_locate(sample, folder) for sample in tqdm(samples, "Fingerprinting", unit="clip", delay=3, leave=False)]
+    items = [
+        _locate(sample, folder)
+        for sample in tqdm(samples, "Fingerprinting", unit="clip", delay=3, leave=False, disable=None)
+    ]
     refresh(items)
     return items
 
@@ -64,11 +68,19 @@ def fill(items: Sequence[Prepared], settings: Preprocess, progress: bool = True)
     if not pending:
         return
     sweep(cache.cache_folder(settings), spare_s=3600)  # Another run may be filling it.
-    records = _records([item.sample for item in pending], settings)
-    bar = tqdm(pending, "Preprocessing", unit="clip", smoothing=0.05, disable=not progress)
-    for item, record in zip(bar, records, strict=True):
+    # These are made and cached here, before threads race to do so.
+    _clip_maker(settings)
+    for cropped in {item.sample.cropped for item in pending}:
+        unsplit(follower(settings, cropped).step)
+
+    def work(item: Prepared) -> None:
+        record = _record(item.sample, settings)
         cache.write(Path(item.path), record)
         item.outcome = cache.outcome_of(record)
+
+    with closing(side_by_side(work, pending)) as done:
+        for _ in tqdm(done, "Preprocessing", len(pending), unit="clip", smoothing=0.05, disable=not progress or None):
+            pass
 
 
 def usable(items: Sequence[Prepared]) -> list[Prepared]:
@@ -82,24 +94,6 @@ def _locate(sample: Sample, folder: Path) -> Prepared:
         unique = hashlib.sha256(os.fsencode(sample.source)).hexdigest()
         return Prepared(sample, unique, "", Outcome("unreadable", reason=str(error.strerror)))
     return Prepared(sample, key, str(folder / f"{key}{'-cropped' * sample.cropped}.tfrecord"), None)
-
-
-def _records(samples: Sequence[Sample], settings: Preprocess) -> Iterator[bytes]:
-    # These are made and cached here, before threads race to do so.
-    _clip_maker(settings)
-    for cropped in {sample.cropped for sample in samples}:
-        unsplit(follower(settings, cropped).step)
-    workers = min(os.cpu_count() or 1, 16)
-
-    def work(index: int) -> np.ndarray:
-        return np.array(_record(samples[index], settings), object)
-
-    options = tf.data.Options()
-    # The work itself calls TensorFlow, and would deadlock if it occupied TensorFlow's own threads.
-    options.threading.private_threadpool_size = workers + 1
-    indices = tf.data.Dataset.range(len(samples))
-    records = indices.map(lambda index: tf.numpy_function(work, [index], tf.string), workers)
-    return records.with_options(options).as_numpy_iterator()
 
 
 def _record(sample: Sample, settings: Preprocess) -> bytes:

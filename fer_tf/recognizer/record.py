@@ -7,11 +7,12 @@ from dataclasses import asdict, dataclass
 
 from fer_tf.config import Config, from_dict
 from fer_tf.datasets import CATALOG, Dataset, subjects_of
-from fer_tf.errors import DamagedFile, UserError
+from fer_tf.errors import DamagedFile
+from fer_tf.formats import Format
 from fer_tf.pipelines.prepare import Prepared
-from fer_tf.vision.clip import PREPROCESSING_VERSION
+from fer_tf.vision.clip import PREPROCESSING
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = Format()
 
 
 @dataclass(frozen=True)
@@ -37,22 +38,22 @@ class Record:
     temperature: float = 1.0  # Calibrates the scores.
 
     def to_json(self) -> str:
-        stored = {"format": MODEL_FORMAT, "preprocessing": PREPROCESSING_VERSION, **asdict(self)}
+        stored = MODEL_FORMAT.stamped(PREPROCESSING.stamped(asdict(self)))
         return json.dumps(stored | {"checksum": _checksum(stored)}, indent=1)
 
     @staticmethod
     def from_json(text: str | bytes, origin: object) -> "Record":
         try:
             stored = json.loads(text)
-            if stored["format"] > MODEL_FORMAT or stored["preprocessing"] != PREPROCESSING_VERSION:
-                raise UserError(f"{origin} was made by a newer fer_tf. Upgrade to use it.")
+            MODEL_FORMAT.version_of(stored, origin)  # First, because a newer one may have another checksum.
             if stored.pop("checksum") != _checksum(stored):
                 raise ValueError("bad checksum")
+            stored = PREPROCESSING.opened(MODEL_FORMAT.opened(stored, origin), origin)
             sources = [Source(**source) for source in stored["sources"]]
             return Record(
                 list(map(str, stored["classes"])), from_dict(stored["config"]), sources, float(stored["temperature"])
             )
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise DamagedFile(f"{origin} is damaged ({error!r}). Restore it from a copy.") from error
 
 

@@ -10,9 +10,10 @@ import keras
 import numpy as np
 
 from fer_tf.arrays import read_arrays, write_arrays
-from fer_tf.errors import DamagedFile, UserError
+from fer_tf.errors import DamagedFile
+from fer_tf.formats import Format
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = Format()
 History = list[dict[str, float]]  # Measures, an entry an epoch.
 
 log = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ class Progress:
 
 
 def save(path: Path, variables: Sequence[keras.Variable], progress: Progress) -> None:
-    header = json.dumps({"format": CHECKPOINT_FORMAT, "history": progress.history, "best": len(progress.best)})
+    header = json.dumps(CHECKPOINT_FORMAT.stamped({"history": progress.history, "best": len(progress.best)}))
     arrays = {f"state/{index}": variable.numpy() for index, variable in enumerate(variables)}
     arrays |= {f"best/{index}": weights for index, weights in enumerate(progress.best)}
     write_arrays(path, arrays | {"header": np.array(header)})
@@ -39,9 +40,7 @@ def restore(path: Path, variables: Sequence[keras.Variable]) -> Progress:
     except DamagedFile:
         log.warning("%s is damaged, so this stage starts again.", path)
         return Progress()
-    header = json.loads(str(arrays["header"]))
-    if header["format"] != CHECKPOINT_FORMAT:
-        raise UserError(f"{path} was written by a newer fer_tf. Upgrade to resume it.")
+    header = CHECKPOINT_FORMAT.opened(json.loads(str(arrays["header"])), path)
     for index, variable in enumerate(variables):
         variable.assign(arrays[f"state/{index}"])
     return Progress(header["history"], [arrays[f"best/{index}"] for index in range(header["best"])])

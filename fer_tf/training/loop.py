@@ -94,7 +94,8 @@ def fit(
     if done:
         log.info("Resuming after epoch %d of %d.", done, epochs)
     stream = iter(distributed(batches.from_epoch(done), strategy))
-    with tqdm(desc=f"Training the {folder.name}", total=epochs * steps, initial=done * steps, smoothing=0.02) as bar:
+    title = f"Training the {folder.name}"
+    with tqdm(desc=title, total=epochs * steps, initial=done * steps, smoothing=0.02, disable=None) as bar:
         for epoch in range(done + 1, epochs + 1):
             results = []
             for _ in range(steps):
@@ -110,19 +111,37 @@ def fit(
             if cluster().is_chief:
                 checkpoint.save(path, state, progress)
                 _write_summaries(folder, measures, epoch)
-            bar.set_postfix({"epoch": epoch} | {k: f"{measures[k]:.3f}" for k in shown if k in measures}, refresh=False)
+            news = ", ".join([f"epoch {epoch}/{epochs}", *(f"{k} {measures[k]:.3f}" for k in shown if k in measures)])
+            bar.set_postfix_str(news, refresh=False)
+            if bar.disable:  # A log file gets no bar.
+                log.info("%s: %s", title, news)
     for weight, best in zip(objective.weights, progress.best, strict=False):
         weight.assign(best)
     return progress.history
 
 
 def distributed(batches: tf.data.Dataset, strategy: tf.distribute.Strategy) -> Any:
-    """Every worker makes the same batches and takes its part of each, so that their number changes no result."""
-    options = tf.data.Options()
-    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+    """Every worker makes the same batches and takes its part of each, so that their number changes no result.
+
+    They are dealt like cards. TensorFlow's own split would give four devices 3, 3, 3 and 0 of a batch of nine.
+    """
+    devices = strategy.num_replicas_in_sync
+
+    def own_hands(worker: tf.distribute.InputContext) -> tf.data.Dataset:
+        own = np.split(np.arange(devices, dtype=np.int32), worker.num_input_pipelines)[worker.input_pipeline_id]
+
+        def deal(batch: Any) -> tf.data.Dataset:
+            size = tf.shape(tf.nest.flatten(batch)[0])[0]
+            rows = tf.range(size * -(-devices // size)) % size  # Repeating a small batch whole changes no mean.
+            return tf.data.Dataset.from_tensor_slices(own).map(
+                lambda device: tf.nest.map_structure(lambda part: tf.gather(part, rows[device::devices]), batch)
+            )
+
+        return batches.flat_map(deal) if devices > 1 else batches
+
     # Fetching ahead gains nothing on a CPU, and makes TensorFlow set malloc to give back every freed page.
     fetching = tf.distribute.InputOptions(experimental_fetch_to_device=bool(tf.config.list_logical_devices("GPU")))
-    return strategy.experimental_distribute_dataset(batches.with_options(options), fetching)
+    return strategy.distribute_datasets_from_function(own_hands, fetching)
 
 
 def _means(results: Sequence[Mapping[str, tf.Tensor]]) -> dict[str, float]:

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from fer_tf.config import Preprocess
 from fer_tf.vision.boxes import extent, snapped
+from fer_tf.vision.precision import full_precision
 
 # Where MTCNN finds the points in FER2013's training images, so that those need no second framing.
 TEMPLATE = np.array([[0.315, 0.39], [0.685, 0.39], [0.5, 0.595], [0.35, 0.785], [0.65, 0.785]]) - 0.5
@@ -56,6 +57,7 @@ def face_shape(settings: Preprocess) -> tuple[int, int, int]:
     return settings.size, settings.size, 3 if settings.colour else 1
 
 
+@full_precision()
 def to_grey(images: tf.Tensor) -> tf.Tensor:
     """[..., 1 or 3] to float32 [..., 1]."""
     images = tf.cast(images, tf.float32)

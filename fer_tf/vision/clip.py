@@ -10,12 +10,14 @@ import numpy as np
 import tensorflow as tf
 
 from fer_tf.config import Preprocess
+from fer_tf.formats import Format
 from fer_tf.vision.alignment import face_shape, similarity_basis, to_grey, to_uint8
 from fer_tf.vision.flow import tvl1_flow
 from fer_tf.vision.lighting import LIMIT, normalize_lighting
+from fer_tf.vision.precision import full_precision
 
-# Raise this with any change that alters a clip: caches are keyed by it, and models record it.
-PREPROCESSING_VERSION = 1
+# Any change that alters a clip is a new version: caches are keyed by it, and models record it.
+PREPROCESSING = Format(key="preprocessing")
 MAX_FRAMES = 3000  # In one clip, after resampling.
 MAX_SIGHTINGS = 20_000  # Faces in one clip, summed over its frames.
 
@@ -70,6 +72,7 @@ def describe(faces: tf.Tensor, times: tf.Tensor, frames: tf.Tensor, settings: Pr
     return clip
 
 
+@full_precision()
 def without_global_motion(flow: tf.Tensor) -> tf.Tensor:
     """Subtract the best-fitting shift, turn and zoom: that is the head or the crop, not the expression."""
     size = flow.shape[1]

@@ -14,6 +14,7 @@ from fer_tf.vision.alignment import crop_faces, face_shape, resize_face
 from fer_tf.vision.boxes import extent, visible_xywh
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, tick
 from fer_tf.vision.detection import IMAGE, checked_image
+from fer_tf.vision.precision import full_precision
 from fer_tf.vision.threads import unsplit
 from fer_tf.vision.tracking import MAX_FACES, STATE_SPEC, TrackerState, advance, initial_state
 
@@ -62,7 +63,7 @@ def sightings_spec(settings: Preprocess) -> Sightings:
 class Follower:
     def __init__(self, settings: Preprocess, cropped: bool) -> None:
         self.settings = settings
-        step = self._take_whole if cropped else self._track
+        step = full_precision()(self._take_whole if cropped else self._track)
         signature = [STATE_SPEC, IMAGE, tf.TensorSpec([])]
         self.step = tf.function(step, input_signature=signature, autograph=False).get_concrete_function()
 

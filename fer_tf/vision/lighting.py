@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from fer_tf.vision.precision import full_precision
+
 GAMMA, INNER_SIGMA, OUTER_SIGMA, ALPHA, LIMIT = 0.2, 1.0, 2.0, 0.1, 10.0
 RADIUS = 6
 # Below this, a difference of Gaussians is rounding noise, which equalisation would blow up to full contrast.
@@ -36,6 +38,7 @@ def _power_mean(magnitudes: tf.Tensor) -> tf.Tensor:
     return tf.reduce_mean(powers, [1, 2], keepdims=True) ** (1 / ALPHA)
 
 
+@full_precision()
 def _blur(images: tf.Tensor, sigma: float) -> tf.Tensor:
     """Two matrix products: on face crops, far faster than a one-channel convolution."""
     _, height, width = images.shape

@@ -42,7 +42,9 @@ def training_count(frames: tf.Tensor, config: Config) -> tf.Tensor:
 
 
 def training_starts(frames: tf.Tensor, config: Config, seed: tf.Tensor) -> tf.Tensor:
-    if config.sampling.frames != "random":
+    if config.sampling.frames == "every":
+        return tf.argsort(tf.random.stateless_uniform([frames], seed))
+    if config.sampling.frames == "middle":
         return scoring_starts(frames, config)
     first, available = start_range(frames, config)
     return first + tf.random.stateless_uniform([training_count(frames, config)], seed, 0, available, tf.int32)

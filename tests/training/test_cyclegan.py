@@ -7,11 +7,14 @@ import trees
 from tiny import face_clip, prepare, tiny_config
 
 from fer_tf.datasets import open_dataset
+from fer_tf.models import build_model
 from fer_tf.models.cyclegan import build_cyclegan
 from fer_tf.pipelines.batches import clips_of
 from fer_tf.pipelines.pairs import Neutrals, pair_up
+from fer_tf.recognizer.scoring import run_model
 from fer_tf.training.cyclegan import class_templates, cyclegan_losses
 from fer_tf.training.fusion import GRID, score_grid
+from fer_tf.training.strategy import precision
 from fer_tf.vision.interclass import interclass_images
 
 CONFIG = tiny_config(method="four-channel")
@@ -71,3 +74,15 @@ def test_the_search_covers_the_grid_and_finds_the_useful_channel():
     scores[2] = np.eye(3)[truth]
     assert GRID[score_grid(scores, truth, subjects=30).argmax()].tolist() == [0, 0, 1, 0]
     assert GRID[score_grid(scores[[0] * 4], truth, subjects=2).argmax()].tolist() == [0.4, 0.4, 0.1, 0.1]
+
+
+@pytest.mark.parametrize("image", ["difference", "tvl1"])
+def test_the_paper_presets_colour_faces_train_in_mixed_precision(image):
+    config = tiny_config(method="four-channel", preset="paper", preprocess={"size": 59}, gan={"image": image})
+    with precision(mixed=True):
+        model = build_model(config, 3)
+    assert model.get_layer("cnn3_conv1_1").compute_dtype == "bfloat16"
+    with tf.GradientTape() as tape:
+        outputs = run_model(model, {"face": tf.random.uniform([2, 59, 59, 3], 0, 255)}, training=True)
+        loss = sum(outputs[f"cnn{n}_logits"] ** 2 for n in (1, 2, 3, 4))
+    assert all(np.isfinite(gradient).all() for gradient in tape.gradient(loss, model.trainable_variables))

@@ -16,14 +16,14 @@ from fer_tf.models.cyclegan import build_cyclegan
 from fer_tf.pipelines import batches
 from fer_tf.training.classifier import classification
 from fer_tf.training.cyclegan import cyclegan_objective
-from fer_tf.training.loop import make_step
+from fer_tf.training.loop import distributed, make_step
 from fer_tf.training.strategy import get_strategy
 
 RNG = np.random.default_rng(0)
 BATCH = {
-    name: RNG.uniform(0, 127, (7, 48, 48, channels)).astype(np.float32)  # Seven: the replicas get four and three.
+    name: RNG.uniform(0, 127, (9, 48, 48, channels)).astype(np.float32)
     for name, channels in {"face": 1, "motion": 4, "interclass": 3}.items()
-} | {"target": np.eye(3, dtype=np.float32)[RNG.integers(3, size=7)]}
+} | {"target": np.eye(3, dtype=np.float32)[RNG.integers(3, size=9)]}
 
 
 def sgd():
@@ -39,12 +39,12 @@ def cyclegan():
     return cyclegan_objective(build_cyclegan(config), [sgd(), sgd()], config.gan)
 
 
-def one_step(build, strategy):
+def one_step(build, strategy, size):
     keras.utils.set_random_seed(0)
     with strategy.scope():
         objective = build()
     before = np.concatenate([weight.numpy().ravel() for weight in objective.weights])
-    (batch,) = strategy.experimental_distribute_dataset(tf.data.Dataset.from_tensors(BATCH))
+    (batch,) = distributed(tf.data.Dataset.from_tensors({name: part[:size] for name, part in BATCH.items()}), strategy)
     measures = make_step(objective, strategy)(batch)
     after = np.concatenate([weight.numpy().ravel() for weight in objective.weights])
     return after - before, np.array([measures[name] for name in sorted(measures)])
@@ -53,14 +53,14 @@ def one_step(build, strategy):
 def main():
     (cpu,) = tf.config.list_physical_devices("CPU")
     tf.config.set_visible_devices([], "GPU")
-    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 4)
     report = {"replicas": get_strategy().num_replicas_in_sync}
-    for build in (two_stream, cyclegan):
-        one, two = one_step(build, tf.distribute.MirroredStrategy(["CPU:0"])), one_step(build, get_strategy())
+    for build, size in ((two_stream, 9), (cyclegan, 3)):  # Nine do not divide by four, and three are too few.
+        one, two = (one_step(build, each, size) for each in (tf.distribute.MirroredStrategy(["CPU:0"]), get_strategy()))
         report[build.__name__] = [
             float(np.linalg.norm(a - b) / np.linalg.norm(a)) for a, b in zip(one, two, strict=True)
         ]
-    batches.SCORING_PIXELS = 8 * 48**2  # Nine test windows: the last batch has one, too few for two replicas.
+    batches.SCORING_PIXELS = 8 * 48**2  # Nine test windows: the last batch has one, too few for four replicas.
     with tempfile.TemporaryDirectory() as folder:
         plan = tiny_plan(sys.argv[1], sampling={"test_windows": 3}, train={"epochs": 1, "batch_size": 5})
         experiment.train(plan, Path(folder), exports=None)
