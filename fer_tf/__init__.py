@@ -24,7 +24,7 @@ def load(model: str | Path = "default") -> "Recognizer":
     return Recognizer.load(model)
 
 
-def connect(url: str, timeout_s: float = 60.0) -> "Recognizer":
+def connect(url: str, timeout_s: float = 30.0) -> "Recognizer":
     """A recognizer whose model runs in TF Serving, such as http://127.0.0.1:8501/v1/models/NAME."""
     from fer_tf.serving.client import RemoteRecognizer, Server
 

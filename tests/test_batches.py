@@ -12,7 +12,8 @@ from fer_tf.pipelines.prepare import Prepared
 def test_every_frame_of_long_clips_is_spread_over_the_epoch(tmp_path, monkeypatch):
     """SAMM under `paper`, to scale: memory holds the frames of eight clips."""
     plain = dict.fromkeys(["shift", "zoom", "contrast", "erase"], 0)
-    config = tiny_config(method="static", sampling={"frames": "every"}, augment=plain, train={"batch_size": 32})
+    every = {"frames": "every", "window": 1}
+    config = tiny_config(method="static", sampling=every, augment=plain, train={"batch_size": 32})
     monkeypatch.setattr(batches, "MIXING_BYTES", 8 * 74 * 48**2 * (3 + 2 * config.sampling.window))
     items, outcome = [], cache.Outcome("ok", 74)
     for number in range(40):

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,7 +13,7 @@ from fer_tf.training import devices
 @pytest.fixture(scope="module")
 def report(sheet):
     here = Path(__file__).parent
-    done = python(here / "four_devices.py", sheet, PYTHONPATH=str(here.parent))
+    done = python(here / "four_devices.py", sheet, PYTHONPATH=os.pathsep.join(map(str, here.parents[:2])))
     assert done.returncode == 0, done.stderr[-3000:]
     return json.loads(done.stdout)
 
