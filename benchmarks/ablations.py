@@ -10,11 +10,12 @@ from fer_tf import experiment
 from fer_tf.config import merge
 from fer_tf.datasets import Sample
 from fer_tf.datasets.splits import make_folds
-from fer_tf.experiment.fold import part, run_fold
-from fer_tf.experiment.folder import claim, data_fingerprint
+from fer_tf.experiment.fold import run_fold
+from fer_tf.experiment.resuming import claim, data_fingerprint
+from fer_tf.inference.model import TrainedModel
 from fer_tf.media import Frame, read_frames
-from fer_tf.pipelines.prepare import usable
-from fer_tf.recognizer.trained import TrainedModel
+from fer_tf.pipelines.items import usable
+from fer_tf.training.split import split_fold
 from fer_tf.vision.follower import follower
 
 WHOLE, UNLIT = "the whole network", "no lighting chain"
@@ -56,11 +57,11 @@ def cross_validate(plan: experiment.Plan, out: Path) -> tuple[Hits, Folds]:
     """As `--protocol kfold`, but each fold's model is kept and there is no last fit."""
     items, hits, folds = experiment.prepare(plan), {}, {}
     for fold in filter(lambda fold: fold.test, make_folds(plan.dataset.samples, plan.config)):
-        sides = part(fold, items, [], plan.dataset)
+        split = split_fold(fold, items, [], plan.dataset)
         with claim(out / fold.name, out, plan.config, data_fingerprint(items, [fold], [])) as folder:
-            scores = run_fold(plan, fold.name, sides, folder, last=True, earlier=()).scores["probabilities"]
-        answers = dict(zip(usable(sides.test), np.take(plan.dataset.classes, scores.argmax(1)), strict=True))
-        for item in sides.test:
+            scores = run_fold(plan, fold.name, split, folder, last=True, earlier=()).scores["probabilities"]
+        answers = dict(zip(usable(split.test), np.take(plan.dataset.classes, scores.argmax(1)), strict=True))
+        for item in split.test:
             hits.setdefault(item.sample.subject, []).append(answers.get(item) == item.sample.label)
         folds[folder] = fold.test
     return hits, folds

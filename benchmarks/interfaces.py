@@ -8,14 +8,14 @@ import tensorflow as tf
 
 from benchmarks.measure import clips, ms, seconds
 from benchmarks.serving import served
-from fer_tf.config import Config, resolve
+from fer_tf.config import Config
+from fer_tf.inference.model import TrainedModel
+from fer_tf.inference.recognizer import Recognizer
+from fer_tf.inference.record import Record
+from fer_tf.inference.storage import Stored
 from fer_tf.media import read_video
-from fer_tf.models import build_model
-from fer_tf.recognizer.predictor import Recognizer
-from fer_tf.recognizer.record import Record
-from fer_tf.recognizer.storage import Stored
-from fer_tf.recognizer.trained import TrainedModel
-from fer_tf.recognizer.weights import weights_of
+from fer_tf.methods.resolving import method_named, resolve
+from fer_tf.nn.weights import weights_of
 from fer_tf.vision.alignment import face_shape
 
 COLUMNS = ["model", "`predict`, ms", "`serving_default`", "`--per clip`", "`clip` signature", "a face in a batch of 32"]
@@ -30,7 +30,8 @@ def rows(data: Path) -> Iterator[list[str]]:
 
 
 def _untrained(config: Config) -> TrainedModel:
-    return TrainedModel(Stored(Record(list("abcdefg"), config, []), weights_of(build_model(config, 7))))
+    weights = weights_of(method_named(config.method).network(config, 7))
+    return TrainedModel(Stored(Record(list("abcdefg"), config, []), weights))
 
 
 def _times(model: TrainedModel, data: Path) -> list[str]:

@@ -15,11 +15,14 @@ from unittest.mock import patch
 
 import numpy as np
 
+import fer_tf
+
 COLUMNS = ["work", "ours, ms", "beside", "its ms", "result", "quality"]
 
 
 def show(benchmark: str, data: Path, columns_above: list[str]) -> list[str]:
     """Print each row as it comes, under a new header unless the one above fits. Gives the columns."""
+    fer_tf.tune_process()  # As the commands do. Processes that it starts inherit the variables.
     module = import_module(f"benchmarks.{benchmark}")
     columns = getattr(module, "COLUMNS", COLUMNS)
     header = [] if columns == columns_above else [columns, ["---"] * len(columns)]

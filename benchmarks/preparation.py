@@ -11,11 +11,13 @@ import numpy as np
 
 from benchmarks.detection import mtcnn
 from benchmarks.measure import clips, faster, peer_process, require, stopwatch, timed
-from fer_tf.config import Preprocess, resolve
+from fer_tf.config import Preprocess
 from fer_tf.datasets import Sample
 from fer_tf.media import read_video
+from fer_tf.methods.resolving import resolve
 from fer_tf.pipelines.cache import cache_folder
-from fer_tf.pipelines.prepare import fill, look_up
+from fer_tf.pipelines.items import look_up
+from fer_tf.pipelines.prepare import fill
 from fer_tf.vision.follower import resample
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import tensorflow as tf
 
 from benchmarks.measure import as_long, in_turns, photos, require, stopwatch
-from fer_tf.recognizer.predictor import Recognizer
-from fer_tf.recognizer.trained import TrainedModel
+from fer_tf.inference.model import TrainedModel
+from fer_tf.inference.recognizer import Recognizer
 from fer_tf.serving.export import export_model
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from benchmarks.measure import as_long, in_turns, stopwatch
 from fer_tf import experiment
-from fer_tf.models import build_model
+from fer_tf.methods.resolving import method_named
 from fer_tf.pipelines.batches import training_batches
-from fer_tf.pipelines.prepare import fill, look_up, usable
+from fer_tf.pipelines.items import look_up, usable
+from fer_tf.pipelines.prepare import fill
 from fer_tf.training.classifier import adam, classification
 from fer_tf.training.loop import distributed, make_step
 from fer_tf.training.strategy import get_strategy
@@ -37,7 +38,8 @@ def _step_times(plan: experiment.Plan, steps: int) -> list[float]:
     fill(items, config.preprocess, progress=False)
     batches = training_batches(usable(items), classes, config)
     with strategy.scope():
-        objective = classification(build_model(config, len(classes)), adam(config.train, 1000), config)
+        network = method_named(config.method).network(config, len(classes))
+        objective = classification(network, adam(config.train, 1000), config)
     step, stream = make_step(objective, strategy), iter(distributed(batches.from_epoch(0), strategy))
     held = next(stream)
 

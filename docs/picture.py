@@ -8,9 +8,9 @@ from PIL import Image
 import fer_tf
 from fer_tf.config import Preprocess
 from fer_tf.datasets.demo import FPS, synthetic_clip
-from fer_tf.evaluation.plots import flow_picture, gallery, png, stretched
 from fer_tf.media import Frame
-from fer_tf.recognizer.drawing import annotate
+from fer_tf.plotting.pictures import flow_picture, gallery, png, stretched
+from fer_tf.reporting.drawing import annotate
 from fer_tf.vision import normalize_lighting, tvl1_flow
 from fer_tf.vision.clip import without_global_motion
 from fer_tf.vision.follower import follower

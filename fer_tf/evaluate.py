@@ -3,7 +3,8 @@
 import argparse
 from collections.abc import Sequence
 
-from fer_tf.commandline import add_data_options, run_command
+from fer_tf.cli.command import run_command
+from fer_tf.cli.options import add_data_options
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -16,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _evaluate(args: argparse.Namespace) -> None:
     from fer_tf import experiment
-    from fer_tf.evaluation.report import headline
+    from fer_tf.reporting.report import headline
 
     result = experiment.evaluate(args.model, args.dataset, args.data_dir, args.out)
     print(headline(result.metrics))

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from fer_tf.commandline import run_command
+from fer_tf.cli.command import run_command
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _export(args: argparse.Namespace) -> None:
-    from fer_tf.recognizer.trained import TrainedModel
+    from fer_tf.inference.model import TrainedModel
     from fer_tf.serving.export import default_name, export_model
 
     model = TrainedModel.load(args.model)

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import fer_tf
-from fer_tf.commandline import run_command
+from fer_tf.cli.command import run_command
 from fer_tf.errors import UserError
 
 SOME_UNREADABLE = 3  # An exit status of its own, so that a script can tell a finished run from a failed one.
@@ -28,10 +28,10 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _predict(args: argparse.Namespace) -> None:
-    from fer_tf.prediction.annotation import Annotator
-    from fer_tf.prediction.inputs import find_inputs
-    from fer_tf.prediction.job import Job
-    from fer_tf.prediction.output import check_output, open_rows
+    from fer_tf.cli.job import Job
+    from fer_tf.inference.inputs import find_inputs
+    from fer_tf.reporting.annotation import Annotator
+    from fer_tf.reporting.output import check_output, open_rows
 
     output = args.output and args.output.expanduser()
     if output:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from fer_tf.commandline import add_plan_options, plan_from, run_command
+from fer_tf.cli.command import run_command
+from fer_tf.cli.options import add_plan_options, plan_from
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -17,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _prepare(args: argparse.Namespace) -> None:
     from fer_tf import experiment
-    from fer_tf.experiment.preparation import failures
+    from fer_tf.pipelines.items import failures
 
     plan = plan_from(args)
     sheet = args.out / f"{plan.dataset.name}-{plan.config.method}-{plan.config.preset}-contact-sheet.png"

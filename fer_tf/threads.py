@@ -2,12 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_END: Any = object()
 
 
 def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
@@ -22,3 +23,15 @@ def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Gener
         yield from (future.result() for future in due)
     finally:
         threads.shutdown(cancel_futures=True)
+
+
+def read_ahead(items: Iterable[Item], depth: int) -> Iterator[Item]:
+    """The same items, and any error in its place among them, made by another thread up to `depth` in advance."""
+    source, thread = iter(items), ThreadPoolExecutor(1)
+    try:
+        due = deque(thread.submit(next, source, _END) for _ in range(depth))
+        while (item := due.popleft().result()) is not _END:
+            due.append(thread.submit(next, source, _END))
+            yield item
+    finally:
+        thread.shutdown(cancel_futures=True)

@@ -3,7 +3,8 @@
 import argparse
 from collections.abc import Sequence
 
-from fer_tf.commandline import add_plan_options, plan_from, run_command
+from fer_tf.cli.command import run_command
+from fer_tf.cli.options import add_plan_options, plan_from
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -17,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _train(args: argparse.Namespace) -> None:
     from fer_tf import experiment
-    from fer_tf.evaluation.report import headline
+    from fer_tf.reporting.report import headline
 
     schedule = None if args.epochs is None else {"epochs": args.epochs}
     plan = plan_from(args, seed=args.seed, train=schedule)
@@ -26,10 +27,9 @@ def _train(args: argparse.Namespace) -> None:
         return
     print(headline(result.metrics), *plan.dataset.notes, *plan.inheritance, sep="\n")
     print(f"Report:     {result.folder / 'report.html'}")
-    if plan.config.gan.only:
-        print(f"Generator:  --generator {result.folder}")
-    else:
-        print(f"Model:      {result.folder}\nSavedModel: {result.export}")
+    print(f"{plan.config.product.title() + ':':11} {result.folder}")
+    if result.export:
+        print(f"SavedModel: {result.export}")
 
 
 if __name__ == "__main__":

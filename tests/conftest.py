@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
-import fer_tf  # noqa: F401  It chooses TensorFlow's kernels, so it has to come before any import of that.
+import fer_tf
+
+fer_tf.tune_process()  # As the commands do, which some tests run in this process.
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -12,12 +12,12 @@ from pillow_heif import from_pillow
 from tiny import face_clip
 
 import fer_tf
+from fer_tf.cli.job import Job
 from fer_tf.datasets import open_dataset
 from fer_tf.errors import UserError
+from fer_tf.inference.inputs import find_inputs
+from fer_tf.inference.storage import Stored
 from fer_tf.media import read_frames, timing
-from fer_tf.prediction.inputs import find_inputs
-from fer_tf.prediction.job import Job
-from fer_tf.recognizer.storage import Stored
 
 VIDEOS = {"a.mp4": trees.write_mp4, "a.avi": trees.write_xvid}
 

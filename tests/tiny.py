@@ -4,25 +4,25 @@ import os
 import subprocess
 import sys
 from functools import cache
-from unittest.mock import patch
 
 from fer_tf import experiment
-from fer_tf.config import merge, resolve
+from fer_tf.config import merge
+from fer_tf.config.validation import fields_of
+from fer_tf.config.values import flat
 from fer_tf.datasets.demo import synthetic_clip
-from fer_tf.pipelines.prepare import fill, look_up
+from fer_tf.methods.resolving import method_named, resolve
+from fer_tf.pipelines.items import look_up
+from fer_tf.pipelines.prepare import fill
 
 METHODS = ("two-stream", "four-channel", "static")
+PLAIN = {"preset": "compact", "init_from": "none"}
 TINY = {
-    "preset": "compact",
-    "init_from": "none",
     "preprocess": {"size": 48, "fps": 12.0},
-    "sampling": {"window": 2, "face_offset": 1, "train_windows_per_second": 6.0},
-    "train": {"epochs": 2, "batch_size": 4},
-}
-NARROW = {
-    "two-stream": {"two_stream": {"width": 0.01}},
-    "four-channel": {"channel": {"width": 2}, "gan": {"width": 2, "blocks": 1, "epochs": 1, "batch_size": 4}},
-    "static": {"channel": {"width": 2}},
+    "sampling": {"window": 2, "face_offset": 1},
+    "two_stream": {"width": 0.01},
+    "channel": {"width": 2},
+    "gan": {"width": 2, "blocks": 1, "epochs": 1, "batch_size": 2},
+    "train": {"epochs": 2, "batch_size": 2},
 }
 
 # The recipe of the shipped `ravdess` model.
@@ -35,14 +35,20 @@ def face_clip(subject, label):
 
 
 def tiny_config(**settings):
-    return resolve({"dataset": "tiny"}, TINY, NARROW[settings.get("method", "two-stream")], settings)
+    return resolve({"dataset": "tiny"}, PLAIN, TINY, settings)
 
 
 def tiny_plan(dataset, data_dir=None, **settings):
-    """As a run's config.toml would give it, in which a tiny setting that has no effect is no mistake."""
-    with patch.object(sys.modules["fer_tf.experiment.plan"], "refuse_idle"):
-        method = experiment.plan(dataset, **merge(TINY, {"data_dir": data_dir}, settings)).config.method
-        return experiment.plan(dataset, **merge(TINY, NARROW[method], {"data_dir": data_dir}, settings))
+    """With those of the tiny settings that have an effect, because the others would be refused."""
+    asked = merge(PLAIN, {"data_dir": data_dir}, settings)
+    config = experiment.plan(dataset, **asked).config
+    idle = {name for names, _ in config.idle() for name in names.split()}
+    tiny = {k: v for k, v in flat(TINY).items() if k in fields_of(config) and not {k, k.partition(".")[0]} & idle}
+    return experiment.plan(dataset, **merge(tiny, asked))
+
+
+def build_model(config, classes):
+    return method_named(config.method).network(config, classes)
 
 
 def python(*arguments, cwd=None, **environment):

@@ -1,15 +1,15 @@
-"""Every setting. A default is what a stored run means by a key that it lacks, so defaults never change."""
+"""The settings that all methods share. A stored run that lacks a key means its default, so defaults never change."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, Self
 
-Method = Literal["two-stream", "four-channel", "static"]
 Preset = Literal["paper", "compact"]
 Protocol = Literal["official", "holdout", "kfold", "loso", "all"]
 
 
 def between(low: float, high: float, default: float) -> Any:
-    return field(default=default, metadata={"range": (low, high)})
+    return field(default=default, metadata={"ge": low, "le": high})
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,9 @@ class Preprocess:
     fps: float = between(0.01, 1000, default=25.0)  # Lowered to the data's own rate where that is slower.
 
     @property
-    def input_channels(self) -> int:
-        return 3 if self.colour and not self.lighting else 1
+    def input_shape(self) -> tuple[int, int, int]:
+        """Of a face as a network gets it."""
+        return self.size, self.size, 3 if self.colour and not self.lighting else 1
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,6 @@ class Sampling:
     window: int = between(1, 100, default=10)  # L
     face_offset: int = between(0, 99, default=0)  # Which frame of the window gives the face.
     trim: bool = True  # Leave out each end of a clip.
-    train_windows_per_second: float = between(0, 1000, default=1.0)  # In each epoch; at least one a clip.
     test_windows: int = between(1, 100, default=3)
     test_flips: bool = False  # Also score each window mirrored, and average.
     peak: float = between(0, 10, default=0.0)  # A window counts in its clip by (1 - its neutral score) to this power.
@@ -44,7 +44,7 @@ class Sampling:
 
 @dataclass(frozen=True)
 class Augment:
-    flip: bool = True
+    flip: bool = True  # Not for classes that tell left from right.
     shift: float = between(0, 0.5, default=0.0)  # As a share of the side.
     zoom: float = between(0, 0.5, default=0.0)
     contrast: float = between(0, 1, default=0.0)
@@ -54,52 +54,9 @@ class Augment:
 
 
 @dataclass(frozen=True)
-class TwoStream:
-    width: float = between(0.01, 4, default=1.0)  # Multiplies the paper's filter counts.
-    static: bool = True
-    motion: bool = True
-    shared_weights: bool = True
-    attention: bool = True
-    compress_motion: bool = False  # A tanh on the flow, so that a jaw does not drown out the brows.
-    lrn: bool = True
-    batch_norm: bool = True
-    stream_loss: float = between(0, 10, default=0.0)  # Weight of a classifier on each stream.
-    stream_vote: bool = False  # Those classifiers also take part in the answer.
-
-
-@dataclass(frozen=True)
-class Channel:
-    """The 17-convolution network."""
-
-    width: int = between(1, 256, default=64)  # Filters in the first stage.
-    residual: bool = False
-    alpha: float = between(1, 100, default=12.0)  # The feature norm of the L2-constrained softmax.
-
-
-@dataclass(frozen=True)
 class ResNet:
-    """The first three stages of ResNet-18, which take the place of the papers' networks under `backbone`."""
-
     width: int = between(1, 256, default=64)  # Filters in the first stage.
     side: int = between(32, 512, default=96)  # A channel resizes the face to this.
-
-
-@dataclass(frozen=True)
-class Gan:
-    """The CycleGAN that makes an inter-class image from a face."""
-
-    image: Literal["difference", "tvl1"] = "difference"
-    targets: Literal["template", "pair"] = "template"  # Each class's mean image, or the single images.
-    loss: Literal["log", "least-squares"] = "log"
-    cycle_weight: float = between(0, 1000, default=10.0)  # Lambda.
-    paired_weight: float = between(0, 1000, default=0.0)  # Of an L1 term between a face's image and its target.
-    width: int = between(1, 256, default=64)
-    blocks: int = between(1, 32, default=9)
-    outer_kernel: int = between(1, 9, default=7)  # Of a generator's first and last convolution.
-    epochs: int = between(1, 10_000, default=100)
-    batch_size: int = between(1, 65_536, default=8)
-    learning_rate: float = between(1e-8, 1, default=0.0002)
-    only: bool = False  # Stop after the generator, to use it on other data.
 
 
 @dataclass(frozen=True)
@@ -111,19 +68,19 @@ class Schedule:
     weight_decay: float = between(0, 10, default=0.0)
     label_smoothing: float = between(0, 0.9, default=0.0)
     balance: float = between(0, 1, default=0.0)  # How much of the lean towards common classes is taken out.
-    motion_lead: int = between(0, 100, default=0)  # The motion stream first trains alone, this many times as long.
     mixed_precision: bool = False  # Classifiers train in bfloat16; weights and answers stay float32.
     keep: Literal["best", "last"] = "best"  # Which epoch; "best" is judged on the validation samples.
 
 
 @dataclass(frozen=True)
 class Config:
+    """A method's settings extend these with tables of their own, and override the facts at the end."""
+
     dataset: str
     data_dir: str = ""
-    generator: str = ""  # A four-channel run whose generator is used instead of training one.
-    init_from: str = "none"  # A run, a shipped model or a ResNet-18 of timm's, to take the first weights from.
-    method: Method = "two-stream"
-    backbone: Literal["paper", "resnet"] = "paper"  # Of the stream or the channels that see the face.
+    init_from: str = "none"  # A run, a shipped model or a backbone's public weights, to take the first weights from.
+    method: str = "two-stream"
+    backbone: str = "paper"  # Of the networks that see the face: the method's own, or one of `nn.backbones`.
     preset: Preset = "paper"
     protocol: Protocol = "holdout"
     folds: int = between(2, 100, default=5)  # Holdout tests on the first of these folds.
@@ -133,8 +90,45 @@ class Config:
     preprocess: Preprocess = Preprocess()
     sampling: Sampling = Sampling()
     augment: Augment = Augment()
-    two_stream: TwoStream = TwoStream()
-    channel: Channel = Channel()
     resnet: ResNet = ResNet()
-    gan: Gan = Gan()
     train: Schedule = Schedule()
+
+    network_keys: ClassVar[tuple[str, ...]] = ()  # The tables or keys that shape the method's own network.
+    uses_references: ClassVar[bool] = False  # Whether it needs the neutral faces that are not a class's samples.
+
+    @property
+    def face_networks(self) -> tuple[str, ...]:
+        """How the weights of each network that sees the face are named, for `init_from`."""
+        return ("cnn_",)
+
+    @property
+    def reads_motion(self) -> bool:
+        return False
+
+    @property
+    def needs_validation(self) -> bool:
+        """Whether anything is chosen on validation samples. If not, a fit on everything holds none back."""
+        return self.train.keep == "best"
+
+    @property
+    def product(self) -> str:
+        """What a run makes, and the name of its folder. Only a "model" classifies."""
+        return "model"
+
+    @property
+    def reused_run(self) -> str:
+        """A run, some of whose weights are used as they are."""
+        return ""
+
+    def without_paths(self) -> Self:
+        return replace(self, data_dir="")
+
+    def check(self) -> None:
+        """Raise a UserError for settings that contradict each other."""
+
+    def idle(self) -> Iterator[tuple[str, str]]:
+        """Keys or tables, between spaces, that have no effect; and why."""
+        if self.sampling.frames != "random":
+            yield "sampling.test_windows", f"with sampling.frames={self.sampling.frames}"
+        if not self.reads_motion:
+            yield "augment.still_share", "without a motion stream"

@@ -20,7 +20,7 @@ class Fold:
 
 def make_folds(samples: Sequence[Sample], config: Config) -> list[Fold]:
     """The folds to train, in order. The last one's model is the run's; it has no test side if it fits on all."""
-    everything = _fold("all", samples, [], config, validate=_needs_validation(config))
+    everything = _fold("all", samples, [], config, validate=config.needs_validation)
     if config.protocol == "all":
         return [everything]
     if config.protocol == "official":
@@ -74,11 +74,6 @@ def describe_split(samples: Sequence[Sample], folds: Sequence[Fold]) -> list[str
             f"Figures are pooled over {len(folds) - 1} folds. The run's model is a last fit on all samples{held_back}."
         )
     return notes
-
-
-def _needs_validation(config: Config) -> bool:
-    """A fit on everything holds samples back only if something is chosen on them."""
-    return not config.gan.only and (config.train.keep == "best" or config.method == "four-channel")
 
 
 def _official(samples: Sequence[Sample], config: Config) -> Fold:

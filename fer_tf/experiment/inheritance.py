@@ -1,53 +1,62 @@
-"""The trained model that a run starts from, and the check that nothing inherited has seen a test subject."""
+"""The trained models that a run builds on, and the check that none of them has seen a test subject."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from fer_tf.config import Config, merge
-from fer_tf.config.presets import FINE_TUNING
+from fer_tf.config import Config, Values, merge
 from fer_tf.datasets import CATALOG, Dataset
 from fer_tf.datasets.splits import Fold
 from fer_tf.errors import UserError
-from fer_tf.pipelines.prepare import Prepared
-from fer_tf.recognizer import imagenet
-from fer_tf.recognizer.record import seen_among
-from fer_tf.recognizer.storage import Stored
-from fer_tf.training.methods import Inherited
+from fer_tf.inference.record import Record, Source, seen_among
+from fer_tf.inference.storage import Stored
+from fer_tf.methods import FOR_PHOTOS
+from fer_tf.methods.resolving import config_from, method_named
+from fer_tf.nn.backbones import BACKBONES
+from fer_tf.pipelines.items import Prepared
 from fer_tf.training.transfer import shared_settings
 
 
-def starting_point(config: Config, asked: Mapping[str, Any]) -> tuple[Stored | None, dict[str, Any]]:
+class Inherited(NamedTuple):
+    start: Stored | None = None  # Gives the classifiers their first weights.
+    reused: Stored | None = None  # Some of its weights are used as they are.
+
+    @property
+    def sources(self) -> list[Source]:
+        every = [source for model in self if model for source in model.record.sources]
+        return [source for index, source in enumerate(every) if source not in every[:index]]
+
+
+def starting_point(config: Config, asked: Values) -> tuple[Stored | None, dict[str, Any]]:
     """The model to start from, if any, and the settings that come with it, which the user's own override."""
-    name = asked.get("init_from", "default" if _suits_default(config, asked) else "none")
+    suits_default = config.dataset not in (*CATALOG, "demo") and config.face_networks and config.preset == "compact"
+    name = asked.get("init_from", "default" if suits_default else "none")
     if name.lower() == "none":
         return None, {}
-    start = imagenet.fetch(name) if imagenet.NAME.fullmatch(name) else Stored.load(name)
-    shared = shared_settings(start.record.config, config.method)
-    tuned = FINE_TUNING[config.method] if (config.preset, shared["backbone"]) == ("compact", "resnet") else {}
-    return start, merge(tuned, shared, {"init_from": name})
+    start = _public_weights(name) or Stored.load(name)
+    backbone = start.record.config.backbone
+    if "init_from" not in asked and "backbone" in asked and config.backbone != backbone:
+        return None, {}
+    tuning = config.preset == "compact" and backbone in BACKBONES
+    tuned = method_named(config.method).presets.get("fine-tuning", {}) if tuning else {}
+    return start, merge(tuned, shared_settings(start.as_start(), config), {"init_from": name})
 
 
-def refuse_leak(inherited: Inherited, items: Sequence[Prepared], folds: Sequence[Fold], dataset: Dataset) -> None:
-    tested = {sample for fold in folds for sample in fold.test}
+def without_leaks(inherited: Inherited, items: Sequence[Prepared], folds: Sequence[Fold], data: Dataset) -> list[Fold]:
+    """Seen test samples are refused. Seen validation samples cannot judge an heir, so they join the training side."""
+    tested, seen = {sample for fold in folds for sample in fold.test}, set()
     for model, what, remedy in (
         (inherited.start, "model to start from", "Use --init-from none, or --protocol all"),
-        (inherited.generator, "generator", "Leave out --generator to train one in each fold"),
+        (inherited.reused, "generator", "Leave out --generator to train one in each fold"),
     ):
-        seen = seen_among(items, dataset, model.record.sources if model else [])
-        if leaked := [item for item in seen if item.sample in tested]:
+        seen |= {item.sample for item in seen_among(items, data, model.record.sources if model else [])}
+        if leaked := seen & tested:
             raise UserError(
                 f"The {what} has seen {len(leaked):,} of the test samples, or their subjects, so the figures would "
                 f"be too good. {remedy}, or use one from other people. If these are other people, give them other "
                 "subject ids."
             )
-
-
-def with_unseen_validation(
-    inherited: Inherited, items: Sequence[Prepared], folds: Sequence[Fold], dataset: Dataset
-) -> list[Fold]:
-    """Samples that an inherited model has seen cannot judge its heir, so they join the training side."""
-    seen = {item.sample for item in seen_among(items, dataset, inherited.sources)}
     return [
         replace(
             fold,
@@ -58,8 +67,12 @@ def with_unseen_validation(
     ]
 
 
-def _suits_default(config: Config, asked: Mapping[str, Any]) -> bool:
-    """A user's own data, unless the settings ask for a network that `default` cannot start."""
-    own = config.dataset not in (*CATALOG, "demo")
-    sees_faces = not config.gan.only and (config.method != "two-stream" or config.two_stream.static)
-    return own and sees_faces and config.preset == "compact" and asked.get("backbone", "resnet").lower() == "resnet"
+def _public_weights(name: str) -> Stored | None:
+    """A backbone's first weights, as a model for photos that has no classes."""
+    for key, backbone in BACKBONES.items():
+        if backbone.pretrained and re.fullmatch(backbone.pretrained, name):
+            weights, data, terms = backbone.first_weights(name)
+            config = config_from({"dataset": data, "method": FOR_PHOTOS, "backbone": key, "preprocess.lighting": False})
+            named = {config.face_networks[0] + layer: value for layer, value in weights.items()}
+            return Stored(Record([], config, [Source(data, terms, [])]), named)
+    return None

@@ -10,11 +10,14 @@ import numpy as np
 
 from fer_tf.arrays import read_arrays, write_arrays
 from fer_tf.config import Config
-from fer_tf.evaluation.predictions import Case, Predictions
-from fer_tf.experiment.pictures import examples
-from fer_tf.pipelines.prepare import Prepared, usable
-from fer_tf.recognizer.scoring import clip_scorer, tempered
-from fer_tf.recognizer.trained import TrainedModel
+from fer_tf.inference.model import TrainedModel
+from fer_tf.methods.protocol import Evidence, Section
+from fer_tf.methods.resolving import method_named
+from fer_tf.nn.scoring import clip_scorer, run_model, tempered
+from fer_tf.pipelines.batches import clips_of
+from fer_tf.pipelines.items import Prepared, spread, usable
+from fer_tf.reporting.cases import Case, Predictions
+from fer_tf.vision.windows import cut_windows, scoring_starts
 
 
 @dataclass
@@ -22,6 +25,11 @@ class FoldOutcome:
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # [usable test items, classes], by variant.
     examples: dict[str, np.ndarray] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)  # Anything that JSON can hold.
+
+    def add(self, *evidence: Evidence) -> None:
+        for facts, arrays in evidence:
+            self.facts |= facts
+            self.examples |= arrays
 
     def save(self, path: Path) -> None:
         arrays = {
@@ -47,11 +55,11 @@ def score_fold(model: TrainedModel, test: Sequence[Prepared]) -> FoldOutcome:
     clips, windows, owners = score(items)
     scores = {name.removesuffix("_probabilities"): value for name, value in clips.items()}
     scores["probabilities"] = tempered(scores["probabilities"], model.record.temperature).numpy()
-    if "motion" in model.network.input and any(item.frames > 1 for item in items):
+    if config.reads_motion and any(item.frames > 1 for item in items):
         scores["stills"] = score(items, as_stills=True).clips["probabilities"]
     truth = np.array([classes.index(item.sample.label) for item in items])
     facts = {"windows": len(owners), "windows_right": int(np.sum(windows.argmax(1) == truth[owners]))}
-    return FoldOutcome(scores, examples(model.network, items, classes, config), facts)
+    return FoldOutcome(scores, _examples(model, items), facts)
 
 
 def pool_folds(
@@ -68,10 +76,24 @@ def pool_folds(
     return Predictions(classes, cases, tables.pop("probabilities"), tables)
 
 
-def frame_figures(outcomes: Sequence[FoldOutcome], config: Config) -> dict[str, Any]:
-    """Accuracy over the single frames of a run that scores every frame."""
-    count, right = (sum(outcome.facts.get(key, 0) for outcome in outcomes) for key in ("windows", "windows_right"))
-    return {"frames": {"n": count, "accuracy": right / count}} if count and config.sampling.frames == "every" else {}
+def method_section(outcomes: Mapping[str, FoldOutcome], config: Config) -> Section:
+    """The method's part of the report. A run that scores every frame also gets its accuracy over single frames."""
+    evidence = {name: Evidence(outcome.facts, outcome.examples) for name, outcome in outcomes.items()}
+    section = method_named(config.method).report(evidence, config)
+    count, right = (sum(each.facts.get(key, 0) for each in evidence.values()) for key in ("windows", "windows_right"))
+    frames = {"frames": {"n": count, "accuracy": right / count}} if count and config.sampling.frames == "every" else {}
+    return section._replace(metrics={**section.metrics, **frames})
+
+
+def _examples(model: TrainedModel, items: Sequence[Prepared]) -> dict[str, np.ndarray]:
+    """A few items' middle windows: the "face", "titles", and those outputs that are images."""
+    chosen, config, columns, titles = spread(items), model.record.config, [], []
+    for item, clip in zip(chosen, clips_of(chosen, config), strict=True):
+        starts = scoring_starts(len(clip["face"]), config)
+        outputs = run_model(model.network, cut_windows(clip, (middle := starts[len(starts) // 2])[None], config))
+        columns.append({"face": clip["face"][middle]} | {name: x[0] for name, x in outputs.items() if x.ndim == 4})
+        titles.append(f"{item.sample.label}\n({model.record.classes[np.argmax(outputs['probabilities'])]})")
+    return {name: np.stack([column[name] for column in columns]) for name in columns[0]} | {"titles": np.array(titles)}
 
 
 def _case(item: Prepared, fold: str) -> Case:

@@ -2,19 +2,20 @@
 
 import math
 import statistics
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from fer_tf.config import Config, check_values, merge, read_toml, resolve
-from fer_tf.config.idle import is_complete, refuse_idle
+from fer_tf.config import Config, Values, merge, read_toml
+from fer_tf.config.toml import is_a_runs_config
 from fer_tf.datasets import CATALOG, Dataset, Sample, canonical_name, open_dataset
 from fer_tf.errors import UserError
-from fer_tf.experiment.generator import with_generator
-from fer_tf.experiment.inheritance import starting_point
+from fer_tf.experiment.inheritance import Inherited, starting_point
+from fer_tf.inference.storage import Stored
 from fer_tf.media import timing
-from fer_tf.training.methods import Inherited
+from fer_tf.methods import FOR_CLIPS, FOR_PHOTOS
+from fer_tf.methods.resolving import config_from, method_named, refuse_idle, resolve
 
 FINE_TUNING_STEPS = 60  # At the least, counting the held-out samples too.
 
@@ -28,20 +29,14 @@ class Plan:
     @property
     def samples(self) -> list[Sample]:
         """All that has to be preprocessed: the samples, then any neutral references that the method uses."""
-        return [*self.dataset.samples, *(self.dataset.references if self.config.method == "four-channel" else ())]
-
-    @property
-    def terms(self) -> list[str]:
-        return list(dict.fromkeys([self.dataset.terms, *(source.terms for source in self.inherited.sources)]))
+        return [*self.dataset.samples, *(self.dataset.references if self.config.uses_references else ())]
 
     @property
     def inheritance(self) -> list[str]:
         """What a reader must know about the weights that the run builds on."""
-        names = (f"starts from {self.config.init_from}", f"uses the generator of {self.config.generator}")
+        names = (f"starts from {self.config.init_from}", f"uses the generator of {self.config.reused_run}")
         return [
-            f"The model {how}, and inherits the terms of its data: "
-            + "; ".join(source.terms for source in model.record.sources)
-            + "."
+            f"The model {how}, and inherits the terms of its data: {'; '.join(s.terms for s in model.record.sources)}."
             for how, model in zip(names, self.inherited, strict=True)
             if model
         ]
@@ -53,46 +48,44 @@ def plan(dataset: str | Path | None = None, pipeline: str | Path | None = None, 
     Each of these overrides the one before: the preset, the data set's defaults, what `init_from` brings, the
     pipeline file, and `settings`, which are nested as in that file: `plan("demo", train={"epochs": 5})`.
     """
-    asked = requested(dataset, pipeline, settings)
+    asked, own = requested(pipeline, {"dataset": dataset, **settings})
     data = open_dataset(asked["dataset"], asked.get("data_dir"))
     timings = [timing(sample.media) for sample in data.samples]
     rates = [rate for rate, _ in filter(None, timings)]
     general = {
-        "method": "two-stream" if len(rates) > len(timings) / 2 else "static",
+        "method": FOR_CLIPS if len(rates) > len(timings) / 2 else FOR_PHOTOS,
         "preset": "compact",
         "protocol": "official" if any(sample.split == "test" for sample in data.samples) else "holdout",
     }
     defaults = CATALOG[asked["dataset"]].defaults if asked["dataset"] in CATALOG else {}
     start, brought = starting_point(resolve(general, defaults, asked), asked)
     config = resolve(general, defaults, brought, asked)
-    if start and config.backbone != start.record.config.backbone:
-        theirs = start.record.config.backbone
+    if start and config.backbone != (theirs := start.record.config.backbone):
         raise UserError(f"{config.init_from} has another network. Add --set backbone={theirs}, or --init-from none.")
     if rates:  # Repeating frames to reach a higher rate would make up stillness.
         fps = min(config.preprocess.fps, round(statistics.median_low(rates), 3))
         config = replace(config, preprocess=replace(config.preprocess, fps=fps))
-    elif config.method == "two-stream":
-        config = replace(config, augment=replace(config.augment, still_share=1.0))
     if "train" in brought and "epochs" not in asked.get("train", {}):
         config = _long_enough(config, [each[1] if each else 0 for each in timings])
-    config, generator = with_generator(config, data)
+    reused = Stored.load(config.reused_run, classifier=False) if config.reused_run else None
+    config = method_named(config.method).adapt(config, data, bool(rates), reused.record.config if reused else None)
+    refuse_idle(config, own)
+    return Plan(config, data, Inherited(start, reused))
+
+
+def requested(pipeline: str | Path | None, settings: Values) -> tuple[dict[str, Any], Values]:
+    """All that was asked for, checked before any data is read; and the part of it that the user has set."""
+    given = {key: str(v) if isinstance(v, Path) else v for key, v in settings.items() if v is not None}
     written = read_toml(Path(pipeline)) if pipeline else {}
-    refuse_idle(config, merge({} if is_complete(written) else written, settings))
-    return Plan(config, data, Inherited(start, generator))
-
-
-def requested(dataset: str | Path | None, pipeline: str | Path | None, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The user's own settings, checked before any data is read."""
-    given = {
-        key: str(value) if isinstance(value, Path) else value for key, value in {"dataset": dataset, **settings}.items()
-    }
-    asked = merge(read_toml(Path(pipeline)) if pipeline else {}, {k: v for k, v in given.items() if v is not None})
-    check_values(asked)
-    return asked | {"dataset": canonical_name(asked["dataset"])}
+    own = given if is_a_runs_config(written) else merge(written, given)
+    # What an older run's file lacks is the default, not today's preset.
+    asked = merge(asdict(config_from(written)), given) if is_a_runs_config(written) else own
+    config_from(asked)
+    return asked | {"dataset": canonical_name(asked["dataset"])}, own
 
 
 def _long_enough(config: Config, seconds: Sequence[float]) -> Config:
     """The few epochs of fine-tuning would give a small set only a handful of steps."""
-    windows = sum(max(length * config.sampling.train_windows_per_second, 1) for length in seconds)
+    windows = sum(max(length, 1) for length in seconds)
     epochs = math.ceil(FINE_TUNING_STEPS / max(windows / config.train.batch_size, 1))
     return replace(config, train=replace(config.train, epochs=max(config.train.epochs, epochs)))

@@ -15,28 +15,10 @@ from PIL import Image, ImageFile
 from fer_tf.errors import UnreadableMedia
 from fer_tf.media.frame import MAX_PIXELS, check_size
 
-IMAGE_SUFFIXES = frozenset(
-    {
-        ".apng",
-        ".avif",
-        ".gif",
-        ".heic",
-        ".heif",
-        ".hif",
-        ".jfif",
-        ".bmp",
-        ".jpeg",
-        ".jpg",
-        ".pgm",
-        ".png",
-        ".ppm",
-        ".tif",
-        ".tiff",
-        ".webp",
-    }
-)
-OFTEN_ANIMATED = frozenset({".apng", ".gif", ".webp"})
-SELDOM_ANIMATED = frozenset({".avif", ".png"})
+OFTEN_ANIMATED = {".apng", ".gif", ".webp"}
+SELDOM_ANIMATED = {".avif", ".png"}
+NEVER_ANIMATED = {".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpeg", ".jpg", ".pgm", ".ppm", ".tif", ".tiff"}
+IMAGE_SUFFIXES = OFTEN_ANIMATED | SELDOM_ANIMATED | NEVER_ANIMATED
 # Cameras store 10, 12 or 14 bits in 16 without saying so. The least depth that holds every value is taken.
 DEPTHS = (8, 10, 12, 14, 16)
 ORIENTATION_TAG = 0x0112

@@ -1,5 +1,6 @@
 """Videos, through PyAV."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -19,32 +20,13 @@ from fer_tf.media.frame import Frame, check_size
 from fer_tf.media.images import IMAGE_SUFFIXES, is_image
 from fer_tf.media.salvage import Gap, Salvage
 
-VIDEO_SUFFIXES = frozenset(
-    {
-        ".3gp",
-        ".avi",
-        ".flv",
-        ".m4v",
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".m2ts",
-        ".ts",
-        ".ogv",
-        ".webm",
-        ".wmv",
-    }
-)
+VIDEO_SUFFIX = re.compile(r"\.(3gp|avi|flv|m4v|mkv|mov|mp4|mpe?g|(m|m2)?ts|ogv|webm|wmv)")
 
 
 def is_video(path: PurePath) -> bool:
     suffix = path.suffix.lower()
-    return not path.name.startswith(".") and (
-        not is_image(path) if suffix in IMAGE_SUFFIXES else suffix in VIDEO_SUFFIXES
-    )
+    moves = not is_image(path) if suffix in IMAGE_SUFFIXES else VIDEO_SUFFIX.fullmatch(suffix)
+    return bool(moves) and not path.name.startswith(".")
 
 
 def read_video(path: Path) -> Iterator[Frame]:

@@ -9,7 +9,7 @@ import tensorflow as tf
 from fer_tf.config import Config
 from fer_tf.pipelines.augment import augment
 from fer_tf.pipelines.cache import read_clips
-from fer_tf.pipelines.prepare import Prepared
+from fer_tf.pipelines.items import Prepared
 from fer_tf.vision.clip import Clip
 from fer_tf.vision.windows import Windows, cut_windows, scoring_starts, training_count, training_starts
 

@@ -1,11 +1,11 @@
 """Fill the cache: decode, track, align, light and compute flow, for many clips at a time."""
 
 import functools
-import hashlib
-import os
+import logging
+import math
+import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 import tensorflow as tf
@@ -13,53 +13,53 @@ from tqdm import tqdm
 
 from fer_tf.config import Preprocess
 from fer_tf.datasets import Sample
-from fer_tf.errors import UnreadableMedia
+from fer_tf.datasets.summary import by_reason
+from fer_tf.errors import UnreadableMedia, UserError
 from fer_tf.files import sweep
-from fer_tf.media import digest, read_frames
+from fer_tf.media import read_frames
 from fer_tf.pipelines import cache
 from fer_tf.pipelines.cache import Outcome
+from fer_tf.pipelines.items import Prepared, failures, refresh, usable
 from fer_tf.threads import side_by_side
 from fer_tf.vision.clip import Clip, clip_spec, describe, growing_array
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
 from fer_tf.vision.threads import unsplit
+from fer_tf.workers import Cluster
 
 CHUNK = 64  # Frames described at a time, which bounds the memory that a long clip takes.
+TRIAL_SAMPLES = 6
+ALONE = Cluster()
+
+log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True, eq=False)
-class Prepared:
-    """A sample and its place in the cache."""
-
-    sample: Sample
-    digest: str
-    path: str
-    outcome: Outcome | None  # None until it has been preprocessed.
-
-    @property
-    def status(self) -> str:
-        return self.outcome.status if self.outcome else "pending"
-
-    @property
-    def frames(self) -> int:
-        return self.outcome.frames if self.outcome else 0
-
-
-def look_up(samples: Sequence[Sample], settings: Preprocess) -> list[Prepared]:
-    """Find what the cache already holds. Nothing is decoded."""
-    folder = cache.cache_folder(settings)
-    items = [
-        _locate(sample, folder)
-        for sample in tqdm(samples, "Fingerprinting", unit="clip", delay=3, leave=False, disable=None)
-    ]
+def preprocess(items: Sequence[Prepared], settings: Preprocess, workers: Cluster = ALONE) -> None:
+    """Say what it will cost, fill the cache, and say what failed. Workers share the work."""
+    frames = {item: item.expected_frames(settings.fps) for item in items}
+    pending = [item for item in items if item.outcome is None]
+    frame_bytes = sum(math.prod(spec.shape[1:]) for spec in clip_spec(settings).values())
+    log.info(
+        "Cache: %s of %s samples are ready. It will hold about %s MB in %s; delete that folder to clear it.",
+        *(f"{len(items) - len(pending):,}", f"{len(items):,}"),
+        *(f"{math.ceil(sum(frames.values()) * frame_bytes / 1e6):,}", cache.cache_folder(settings)),
+    )
+    if workers.size > 1:
+        pending = [item for item in items[workers.rank :: workers.size] if item.outcome is None]
+        log.info("This worker preprocesses %d of the others.", len(pending))
+    if len(pending) > 2 * TRIAL_SAMPLES:
+        fill(pending[:1], settings, progress=False)  # Pays for tracing and compiling.
+        trial, start = pending[1 :: len(pending) // TRIAL_SAMPLES], time.perf_counter()
+        fill(trial, settings, progress=False)
+        pace = (time.perf_counter() - start) / sum(frames[item] for item in trial)
+        log.info("Preprocessing will take %s.", roughly(pace * sum(frames[item] for item in pending)))
+    fill(pending, settings)
+    workers.meet()
     refresh(items)
-    return items
-
-
-def refresh(items: Sequence[Prepared]) -> None:
-    """Set the outcomes of the pending items that the cache holds by now."""
-    known = dict(cache.read_outcomes([item.path for item in items if item.outcome is None]))
-    for item in items:
-        item.outcome = item.outcome or known.get(item.path)
+    fill(items, settings)  # Nothing is left, unless the workers' caches are apart.
+    for line in by_reason(failures(items)):
+        log.warning("Could not use %s", line)
+    if not usable(items):
+        raise UserError(f"None of the {len(items):,} samples could be used; the reasons are listed above.")
 
 
 def fill(items: Sequence[Prepared], settings: Preprocess, progress: bool = True) -> None:
@@ -83,17 +83,11 @@ def fill(items: Sequence[Prepared], settings: Preprocess, progress: bool = True)
             pass
 
 
-def usable(items: Sequence[Prepared]) -> list[Prepared]:
-    return [item for item in items if item.status == "ok"]
-
-
-def _locate(sample: Sample, folder: Path) -> Prepared:
-    try:
-        key = digest(sample.media)
-    except OSError as error:  # Not cached, because the next run may be allowed to read it.
-        unique = hashlib.sha256(os.fsencode(sample.source)).hexdigest()
-        return Prepared(sample, unique, "", Outcome("unreadable", reason=str(error.strerror)))
-    return Prepared(sample, key, str(folder / f"{key}{'-cropped' * sample.cropped}.tfrecord"), None)
+def roughly(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 1.5 * length:
+            return f"roughly {seconds / length:.0f} {unit}"
+    return "about a minute or less"
 
 
 def _record(sample: Sample, settings: Preprocess) -> bytes:

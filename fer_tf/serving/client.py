@@ -15,10 +15,10 @@ import numpy as np
 from PIL import Image
 
 from fer_tf.errors import UnreadableMedia, UserError
+from fer_tf.inference.face import Face
+from fer_tf.inference.recognizer import Recognizer
+from fer_tf.inference.record import Record
 from fer_tf.media import Photo, to_rgb
-from fer_tf.recognizer.face import Face
-from fer_tf.recognizer.predictor import Recognizer
-from fer_tf.recognizer.record import Record
 from fer_tf.vision.clip import tick
 from fer_tf.vision.windows import scoring_starts
 

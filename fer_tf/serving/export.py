@@ -15,8 +15,8 @@ from fer_tf import __version__
 from fer_tf.datasets.demo import synthetic_clip
 from fer_tf.errors import UserError
 from fer_tf.files import atomic, numbered, sweep
-from fer_tf.recognizer.record import Record
-from fer_tf.recognizer.trained import TrainedModel
+from fer_tf.inference.model import TrainedModel
+from fer_tf.inference.record import Record
 from fer_tf.serving.signatures import Signatures
 
 UNSERVABLE = re.compile(r"PyFunc|Xla|CudnnRNN|Addons>")

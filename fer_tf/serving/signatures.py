@@ -6,7 +6,7 @@ from functools import partial
 
 import tensorflow as tf
 
-from fer_tf.recognizer.trained import TrainedModel
+from fer_tf.inference.model import TrainedModel
 from fer_tf.serving.decoding import decode
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, growing_array, tick
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
@@ -72,7 +72,7 @@ class Signatures:
     def metadata(self, anything: tf.Tensor) -> Outputs:
         """The record keeps its terms, but a server's clients are not told whose faces it was trained on."""
         record = self.model.record
-        public = replace(record, sources=[replace(source, subjects=[], digests=[]) for source in record.sources])
+        public = replace(record, sources=[replace(source, subjects=[], digests="") for source in record.sources])
         return {
             "classes": self._class_names(anything),
             "fps": tf.fill(tf.shape(anything), self.settings.fps),
@@ -95,29 +95,16 @@ class Signatures:
             state, seen = follower(self.settings, cropped).step(state, image, tf.cast(times[kept[index]], tf.float32))
             faces += tf.size(seen.ids)
             status = tf.where((tf.size(seen.ids) > MAX_FACES) | (faces > MAX_SIGHTINGS), "too_large", status)
-            return (
-                index + 1,
-                status,
-                faces,
-                state,
-                [part.write(index, new) for part, new in zip(parts, seen, strict=True)],
-            )
+            parts = [part.write(index, new) for part, new in zip(parts, seen, strict=True)]
+            return index + 1, status, faces, state, parts
+
+        def goes_on(index: tf.Tensor, status: tf.Tensor, *_: object) -> tf.Tensor:
+            return (index < tf.size(kept)) & (status == "ok")
 
         empty = [growing_array(spec) for spec in sightings_spec(self.settings)]
-        scalar = tf.TensorShape([])
-        _, status, _, _, parts = tf.while_loop(
-            lambda index, status, *_: (index < tf.size(kept)) & (status == "ok"),
-            add,
-            (0, status, 0, initial_state(), empty),
-            (
-                scalar,
-                scalar,
-                scalar,
-                tf.nest.map_structure(lambda spec: spec.shape, STATE_SPEC),
-                [tf.TensorShape(None)] * 4,
-            ),
-            parallel_iterations=1,
-        )
+        start, state = (0, status, 0, initial_state(), empty), tf.nest.map_structure(lambda s: s.shape, STATE_SPEC)
+        shapes = (*[tf.TensorShape([])] * 3, state, [tf.TensorShape(None)] * len(empty))
+        _, status, _, _, parts = tf.while_loop(goes_on, add, start, shapes, parallel_iterations=1)
         everyone = Sightings(*(part.concat() for part in parts)).confirmed(tf.size(kept))
         return _final_status(status, everyone, False), everyone
 

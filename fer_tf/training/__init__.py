@@ -1,1 +1,1 @@
-"""The strategy, one step loop, checkpoints, and each method's stages."""
+"""Devices, one step loop, checkpoints, transfer and calibration. Nothing here knows a method."""

@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 
-from fer_tf.recognizer.scoring import tempered
+from fer_tf.nn.scoring import tempered
 
 TEMPERATURES = np.exp(np.linspace(-2, 2, 201, dtype=np.float32))
 PRIOR_WEIGHT = 2.0  # Keeps a handful of validation samples, all of them right, from asking for certainty.

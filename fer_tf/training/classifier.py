@@ -2,43 +2,42 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from fer_tf.config import Config, Schedule
+from fer_tf.nn.scoring import clip_scorer, run_model
 from fer_tf.pipelines.batches import targets_of, training_batches
-from fer_tf.pipelines.pairs import Neutrals
-from fer_tf.pipelines.prepare import Prepared
-from fer_tf.recognizer.scoring import clip_scorer, run_model
 from fer_tf.training.calibration import rebalance
 from fer_tf.training.checkpoint import History
-from fer_tf.training.loop import Objective, Player, fit
-from fer_tf.training.strategy import get_strategy
+from fer_tf.training.loop import Learner, Objective, fit
+from fer_tf.training.split import TrainingSide
+from fer_tf.training.strategy import get_strategy, precision
+from fer_tf.training.transfer import Start, copy_weights
 from fer_tf.vision.windows import Windows
 
 
-class TrainingSide(NamedTuple):
-    """All that training may see of a fold. Its test samples are not here."""
-
-    train: Sequence[Prepared]
-    validation: Sequence[Prepared]
-    classes: Sequence[str]
-    neutrals: Neutrals = Neutrals()
-
-    @property
-    def validation_truth(self) -> np.ndarray:
-        return np.array([self.classes.index(item.sample.label) for item in self.validation])
+def first_network(build: Callable, classes: Sequence[str], config: Config, start: Start | None) -> keras.Model:
+    """Seeded, on every device, and with any weights that it starts from."""
+    keras.utils.set_random_seed(config.seed)
+    with get_strategy().scope(), precision(config.train.mixed_precision):
+        network = build(config, len(classes))
+    if start:
+        copy_weights(network, classes, config, start)
+    return network
 
 
-def train_classifier(model: keras.Model, side: TrainingSide, config: Config, folder: Path) -> History:
+def train_classifier(
+    model: keras.Model, side: TrainingSide, config: Config, folder: Path, side_weight: float = 1.0
+) -> History:
+    """`side_weight` is that of each "NAME_logits" output's loss, beside 1 for "logits"."""
     batches = training_batches(side.train, side.classes, config)
     with get_strategy().scope():
         optimizer = adam(config.train, config.train.epochs * batches.steps_per_epoch)
     keep_best = "val_accuracy" if config.train.keep == "best" and side.validation else None
-    objective = classification(model, optimizer, config)
+    objective = classification(model, optimizer, config, side_weight)
     history = fit(objective, batches, config.train.epochs, folder, _validator(model, side, config), keep_best)
     rebalance(model, targets_of(side.train, side.classes), config.train.balance)
     return history
@@ -55,10 +54,9 @@ def adam(schedule: Schedule, steps: int, beta_1: float = 0.9) -> keras.Optimizer
     return optimizer
 
 
-def classification(model: keras.Model, optimizer: keras.Optimizer, config: Config) -> Objective:
-    """The four channels share no weight, so under Adam their summed loss trains each as if it were alone."""
-    side_weight = config.two_stream.stream_loss if config.method == "two-stream" else 1.0
-
+def classification(
+    model: keras.Model, optimizer: keras.Optimizer, config: Config, side_weight: float = 1.0
+) -> Objective:
     def measure(batch: Windows) -> dict[str, tf.Tensor]:
         outputs, target, total = run_model(model, batch, training=True), batch["target"], 0.0
         measures: dict[str, tf.Tensor] = {}
@@ -70,7 +68,7 @@ def classification(model: keras.Model, optimizer: keras.Optimizer, config: Confi
             total += loss * (side_weight if head else 1.0)
         return measures | {"objective": total}
 
-    return Objective(measure, {"objective": Player(model, optimizer)})
+    return Objective(measure, {"objective": Learner(model, optimizer)})
 
 
 def _heads(model: keras.Model) -> list[str]:

@@ -1,28 +1,37 @@
 """A rough forecast of training time, from the model's arithmetic and this machine's speed at convolution."""
 
+import logging
 import math
 import time
+from collections.abc import Sequence
 
 import keras
 import tensorflow as tf
 
 from fer_tf.config import Config
-from fer_tf.models import build_model
-from fer_tf.models.cyclegan import build_cyclegan
-from fer_tf.training.motion import motion_goes_first, motion_stream
+from fer_tf.datasets.splits import Fold
+from fer_tf.pipelines.items import Prepared
+from fer_tf.pipelines.prepare import roughly
+from fer_tf.training.devices import describe_devices
+from fer_tf.vision.windows import training_count
 
 PASSES = 3  # A training step is a forward pass and two backward ones.
 PER_ACTIVATION = 600  # Normalising, pooling and moving a value take about as long as this many multiplications.
 
+log = logging.getLogger(__name__)
 
-def training_seconds(config: Config, windows_per_epoch: int) -> float:
-    model = build_model(config, 2)
-    work = 0 if config.gan.only else config.train.epochs * multiplications(model)
-    if motion_goes_first(model, config):
-        work += config.train.epochs * config.train.motion_lead * multiplications(motion_stream(model))
-    if config.method == "four-channel" and not config.generator:
-        work += config.gan.epochs * 2 * sum(map(multiplications, build_cyclegan(config)))  # Each runs twice a step.
-    return work * windows_per_epoch * PASSES / _multiplications_per_second()
+
+def forecast_training(config: Config, items: Sequence[Prepared], folds: Sequence[Fold], cost: int) -> None:
+    """Tell the user. `cost` is the multiplications in all of one window's forward passes."""
+    counts = training_count(tf.constant([item.expected_frames(config.preprocess.fps) for item in items]), config)
+    windows = dict(zip((item.sample for item in items), counts.numpy().tolist(), strict=True))
+    work = PASSES * cost * sum(windows[sample] for fold in folds for sample in fold.train)
+    models, duration = f"{len(folds)} model{'s' * (len(folds) > 1)}", roughly(work / _multiplications_per_second())
+    log.info(
+        "%s\nTraining %s (%s, %s) will take %s.", describe_devices(), models, config.method, config.preset, duration
+    )
+    if config.preset == "paper" and not tf.config.list_logical_devices("GPU"):
+        log.warning("The paper preset is slow on a CPU: --preset compact is made for one. Going on.")
 
 
 def multiplications(model: keras.Model) -> int:

@@ -16,12 +16,12 @@ from fer_tf.pipelines.batches import Batches
 from fer_tf.training import checkpoint
 from fer_tf.training.checkpoint import History
 from fer_tf.training.strategy import get_strategy
-from fer_tf.training.workers import cluster
+from fer_tf.workers import cluster
 
 log = logging.getLogger(__name__)
 
 
-class Player(NamedTuple):
+class Learner(NamedTuple):
     """A network, and the optimiser with which it lowers one of the objective's measures."""
 
     model: keras.Model
@@ -30,20 +30,20 @@ class Player(NamedTuple):
 
 @dataclass(frozen=True)
 class Objective:
-    """What to train. Build the players within the strategy's scope."""
+    """What to train. Build the learners within the strategy's scope."""
 
     measure: Callable[[Any], Mapping[str, tf.Tensor]]  # A batch to losses and metrics, each [N], one a sample.
-    players: Mapping[str, Player]  # By the name of the measure that each lowers.
+    learners: Mapping[str, Learner]  # By the name of the measure that each lowers.
 
     @property
     def weights(self) -> list[keras.Variable]:
-        return [weight for player in self.players.values() for weight in player.model.weights]
+        return [weight for learner in self.learners.values() for weight in learner.model.weights]
 
 
 def make_step(objective: Objective, strategy: tf.distribute.Strategy) -> Callable[[Any], dict[str, tf.Tensor]]:
     """A function that takes one step on a distributed batch, and gives each measure's mean over all of it."""
     with strategy.scope():
-        for model, optimizer in objective.players.values():
+        for model, optimizer in objective.learners.values():
             optimizer.build(model.trainable_variables)
 
     def replica_step(batch: Any) -> dict[str, tf.Tensor]:
@@ -55,11 +55,11 @@ def make_step(objective: Objective, strategy: tf.distribute.Strategy) -> Callabl
             shares = {name: tf.reduce_sum(value) / whole for name, value in values.items()}
         gradients = {
             name: tape.gradient(shares[name], model.trainable_variables)
-            for name, (model, _) in objective.players.items()
+            for name, (model, _) in objective.learners.items()
         }
-        # Every player moves from the same position.
+        # Every learner moves from the same position.
         with tf.control_dependencies(tf.nest.flatten(gradients)):
-            for name, (model, optimizer) in objective.players.items():
+            for name, (model, optimizer) in objective.learners.items():
                 optimizer.apply(gradients[name], model.trainable_variables)
         return shares
 
@@ -85,11 +85,11 @@ def fit(
     """
     strategy = get_strategy()
     step = make_step(objective, strategy)
-    state = [*objective.weights, *(v for _, optimizer in objective.players.values() for v in optimizer.variables)]
+    state = [*objective.weights, *(v for _, optimizer in objective.learners.values() for v in optimizer.variables)]
     path, steps = folder / "checkpoint.npz", batches.steps_per_epoch
     progress = checkpoint.restore(path, state)
     cluster().meet()  # All have read it before the chief moves on.
-    shown = [*objective.players, "val_accuracy"]
+    shown = [*objective.learners, "val_accuracy"]
     done = len(progress.history)
     if done:
         log.info("Resuming after epoch %d of %d.", done, epochs)

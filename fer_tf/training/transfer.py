@@ -1,59 +1,59 @@
-"""Start a model from a trained one: the settings that it has to share, and the weights that it takes over."""
+"""Start a network from a trained one: the settings that it has to share, and the weights that it copies."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 
-from fer_tf.config import Config
+from fer_tf.config import Config, merge
+from fer_tf.config.values import flat
 from fer_tf.errors import UserError
-from fer_tf.recognizer.storage import Stored
-from fer_tf.recognizer.weights import assign_weights, weights_of
-
-# The prefixes of each method's networks that see the face.
-FACE_NETWORKS = {"static": ["cnn_"], "two-stream": ["static_"], "four-channel": ["cnn1_", "cnn2_"]}
-NOT_LEARNED = ("k_", "fusion/", "paper_fusion/")  # A generator is reused with --generator, and fusion is searched.
+from fer_tf.nn.weights import Weights, assign_weights, weights_of
 
 
-def shared_settings(source: Config, method: str) -> dict[str, Any]:
+class Start(NamedTuple):
+    config: Config
+    classes: Sequence[str]  # None, for a backbone's public weights.
+    weights: Weights
+    optional: tuple[str, ...] = ()  # Prefixes of the weights that stay random where their shape differs.
+
+
+def shared_settings(start: Start, config: Config) -> dict[str, Any]:
     """Within a method, the whole network and its input. Across methods, the network that sees the face."""
-    if source.gan.only:
-        raise UserError("That is a generator alone. Give it to --generator, not to --init-from.")
-    if source.method != method and "two-stream" in (source.method, method) and source.backbone == "paper":
+    source, keys = start.config, {"backbone", start.config.backbone}
+    if source.method == config.method:
+        keys |= {*source.network_keys, *("preprocess", "sampling.window", "sampling.face_offset") * bool(start.classes)}
+    elif source.backbone != "paper":
+        keys |= {"preprocess.lighting"}
+    elif alike := set(source.network_keys) & set(config.network_keys):
+        keys |= {"preprocess.lighting", *alike}
+    else:
         raise UserError(
-            f"That {source.method} model shares no network with a {method} one. "
+            f"That {source.method} model shares no network with a {config.method} one. "
             f"Use --method {source.method}, or --init-from default."
         )
-    theirs = asdict(source)
-    if source.method != method:
-        shared = {key: theirs[key] for key in ("backbone", "resnet", *["channel"] * (source.backbone == "paper"))}
-        return shared | {"preprocess": {"lighting": source.preprocess.lighting}}
-    shared = {key: theirs[key] for key in ("backbone", "resnet", "channel", "two_stream")}
-    if source.dataset != "imagenet":
-        shared["preprocess"] = theirs["preprocess"]
-        shared["sampling"] = {key: theirs["sampling"][key] for key in ("window", "face_offset")}
-    return shared | {"gan": {"image": source.gan.image}}
+    return merge({key: value for key, value in flat(asdict(source)).items() if {key, key.partition(".")[0]} & keys})
 
 
-def take_over(model: keras.Model, classes: Sequence[str], method: str, source: Stored) -> None:
+def copy_weights(model: keras.Model, classes: Sequence[str], config: Config, start: Start) -> None:
     """A class that the source knows keeps its classifier weights; a new one keeps its random ones."""
-    weights = weights_of(model)
-    offered = _offered(source, method)
+    weights, offered = weights_of(model), _offered(start, config)
     if not weights.keys() & offered.keys():
         raise UserError("No weights of the model to start from fit these settings. Use --init-from none.")
     for name in weights.keys() & offered.keys():
         ours, theirs = weights[name], offered[name]
         if "classifier/" in name:
             if ours.shape[:-1] == theirs.shape[:-1]:  # Not so for a joint classifier that has lost a stream.
-                _copy_classes(ours, classes, theirs, source.record.classes)
+                for known in set(classes) & set(start.classes):
+                    ours[..., classes.index(known)] = theirs[..., start.classes.index(known)]
             continue
         if ours.ndim == 4 and {ours.shape[2], theirs.shape[2]} == {1, 3}:  # Grey for colour, or the reverse.
             theirs = np.repeat(theirs.sum(2, keepdims=True), ours.shape[2], 2) / ours.shape[2]
         if ours.shape == theirs.shape:
             weights[name] = theirs
-        elif not name.startswith(("attention_", "shared_")):  # These follow the face's size and the streams.
+        elif not name.startswith(start.optional):
             raise UserError(
                 f"The model to start from has {name} of shape {theirs.shape}, and these settings need {ours.shape}. "
                 "Leave the network's settings as they are, or use --init-from none."
@@ -61,19 +61,13 @@ def take_over(model: keras.Model, classes: Sequence[str], method: str, source: S
     assign_weights(model, weights)
 
 
-def _offered(source: Stored, method: str) -> dict[str, np.ndarray]:
-    if source.record.config.method == method:
-        return {name: value for name, value in source.weights.items() if not name.startswith(NOT_LEARNED)}
-    theirs = FACE_NETWORKS[source.record.config.method][0]
+def _offered(start: Start, config: Config) -> Weights:
+    if start.config.method == config.method:
+        return start.weights
     return {
         ours + name.removeprefix(theirs): value
-        for ours in FACE_NETWORKS[method]
-        for name, value in source.weights.items()
+        for theirs in start.config.face_networks[:1]
+        for ours in config.face_networks
+        for name, value in start.weights.items()
         if name.startswith(theirs)
     }
-
-
-def _copy_classes(ours: np.ndarray, classes: Sequence[str], theirs: np.ndarray, known: Sequence[str]) -> None:
-    for index, name in enumerate(classes):
-        if name in known:
-            ours[..., index] = theirs[..., known.index(name)]

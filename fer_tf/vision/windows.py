@@ -37,7 +37,7 @@ def training_count(frames: tf.Tensor, config: Config) -> tf.Tensor:
     """How many windows an epoch takes from a clip of this length, or from each of many."""
     if config.sampling.frames != "random":
         return frames if config.sampling.frames == "every" else tf.ones_like(frames)
-    wanted = tf.cast(frames, tf.float32) / config.preprocess.fps * config.sampling.train_windows_per_second
+    wanted = tf.cast(frames, tf.float32) / config.preprocess.fps  # One a second.
     return tf.clip_by_value(tf.cast(tf.round(wanted), tf.int32), 1, tf.minimum(frames, MAX_TRAIN_WINDOWS))
 
 

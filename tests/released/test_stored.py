@@ -17,7 +17,7 @@ from fer_tf import experiment, export
 from fer_tf.datasets.demo import portrait
 from fer_tf.errors import UserError
 from fer_tf.experiment import fold
-from fer_tf.recognizer.storage import Stored
+from fer_tf.inference.storage import Stored
 
 STORED = Path(__file__).parent / "0.1.1"
 SCORES = json.loads((STORED / "scores.json").read_text())

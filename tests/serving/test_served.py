@@ -23,8 +23,8 @@ from tiny import METHODS
 import fer_tf
 from fer_tf import predict
 from fer_tf.errors import UserError
+from fer_tf.inference.model import TrainedModel
 from fer_tf.media import read_video
-from fer_tf.recognizer.trained import TrainedModel
 from fer_tf.serving import client, export
 from fer_tf.vision.alignment import face_shape
 

@@ -8,14 +8,12 @@ from pathlib import Path
 import keras
 import numpy as np
 import tensorflow as tf
-from tiny import tiny_config, tiny_plan
+from tiny import build_model, tiny_config, tiny_plan
 
 from fer_tf import experiment
-from fer_tf.models import build_model
-from fer_tf.models.cyclegan import build_cyclegan
+from fer_tf.methods.four_channel.cyclegan import build_cyclegan, cyclegan_objective
 from fer_tf.pipelines import batches
 from fer_tf.training.classifier import classification
-from fer_tf.training.cyclegan import cyclegan_objective
 from fer_tf.training.loop import distributed, make_step
 from fer_tf.training.strategy import get_strategy
 

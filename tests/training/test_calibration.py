@@ -2,9 +2,9 @@ import keras
 import numpy as np
 import pytest
 
-from fer_tf.evaluation.metrics import compute_metrics
-from fer_tf.evaluation.predictions import Case, Predictions
-from fer_tf.recognizer.scoring import tempered
+from fer_tf.nn.scoring import tempered
+from fer_tf.reporting.cases import Case, Predictions
+from fer_tf.reporting.metrics import compute_metrics
 from fer_tf.training.calibration import fit_temperature, rebalance
 
 

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from fer_tf.errors import UserError
 from fer_tf.pipelines.batches import Batches
-from fer_tf.training.loop import Objective, Player, fit
+from fer_tf.training.loop import Learner, Objective, fit
 from fer_tf.training.strategy import get_strategy
 
 
@@ -17,7 +17,7 @@ def train(folder, validate=lambda model: {}, keep_best=None, rate=0.1):
     def from_epoch(first):
         return tf.data.Dataset.range(3 * first, 99).map(lambda n: tf.random.stateless_normal([4, 2], [n, n]))
 
-    objective = Objective(lambda x: {"loss": (model(x)[:, 0] - x[:, 0]) ** 2}, {"loss": Player(model, optimizer)})
+    objective = Objective(lambda x: {"loss": (model(x)[:, 0] - x[:, 0]) ** 2}, {"loss": Learner(model, optimizer)})
     history = fit(objective, Batches(from_epoch, 3), 4, folder, lambda: validate(model), keep_best)
     return history, model.get_weights()
 

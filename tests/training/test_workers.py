@@ -14,7 +14,7 @@ from pictures import FORMS
 
 import fer_tf
 from fer_tf.errors import UserError
-from fer_tf.training.workers import cluster
+from fer_tf.workers import cluster
 
 
 def start(run, folder):

@@ -4,9 +4,9 @@ import pytest
 import tensorflow as tf
 from tiny import tiny_config
 
+from fer_tf.methods.four_channel.interclass import interclass_images
 from fer_tf.vision.clip import describe
 from fer_tf.vision.follower import follower
-from fer_tf.vision.interclass import interclass_images
 
 CONFIG = tiny_config(method="four-channel", preprocess={"colour": True, "flow": True})
 FACES = tf.TensorSpec([2, 48, 48, 3], tf.uint8)

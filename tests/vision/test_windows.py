@@ -3,7 +3,8 @@ import pytest
 import tensorflow as tf
 from tiny import tiny_config
 
-from fer_tf.config import Augment, resolve
+from fer_tf.config import Augment
+from fer_tf.methods.resolving import resolve
 from fer_tf.pipelines.augment import augment
 from fer_tf.vision.clip import describe
 from fer_tf.vision.windows import cut_windows, scoring_starts, start_range, track_windows, training_starts

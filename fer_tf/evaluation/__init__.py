@@ -1,1 +1,0 @@
-"""Plain arrays to metrics, plots, tables and the report."""

@@ -1,0 +1,68 @@
+"""Score a trained model on a data set, leaving out whatever it has seen in training."""
+
+import logging
+from pathlib import Path
+
+from fer_tf.config import to_toml
+from fer_tf.datasets import Skipped, open_dataset
+from fer_tf.datasets.summary import summarize
+from fer_tf.errors import UserError
+from fer_tf.experiment.outcome import method_section, pool_folds, score_fold
+from fer_tf.files import numbered
+from fer_tf.inference.model import TrainedModel
+from fer_tf.inference.record import seen_among
+from fer_tf.methods.resolving import method_named
+from fer_tf.nn.weights import weights_of
+from fer_tf.pipelines.items import failures, look_up
+from fer_tf.pipelines.prepare import preprocess
+from fer_tf.reporting.report import Context, Result, write_results
+from fer_tf.training.split import Split, TrainingSide
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(
+    model: str | Path, dataset: str | Path, data_dir: str | Path | None = None, out: str | Path | None = None
+) -> Result:
+    """Score the official test split if there is one, else every sample. Classes are matched by name."""
+    trained, data = TrainedModel.load(model), open_dataset(str(dataset), data_dir)
+    record, config, name = trained.record, trained.record.config, Path(model).resolve().name
+    folder = Path(out or next(path for path in numbered(Path("runs", f"{name}-on-{data.name}")) if not path.exists()))
+    if (folder / "run.json").exists():
+        raise UserError(f"{folder} holds a training run, whose results this would replace. Choose another --out.")
+
+    official = [sample for sample in data.samples if sample.split == "test"]
+    log.info("\n".join(summarize(data)))
+    items = look_up(official or data.samples, config.preprocess)
+    unknown = [item for item in items if item.sample.label not in record.classes]
+    seen = seen_among(items, data, record.sources).difference(unknown)
+    test = [item for item in items if item.sample.label in record.classes and item not in seen]
+    notes = [
+        f"Scored on {'the official test split' if official else 'the whole data set'}.",
+        f"Left out: {len(seen):,} samples that the model, or whose subject it, has seen in training, "
+        f"and {len(unknown):,} of classes that it does not know.",
+    ]
+    if not test:
+        raise UserError(
+            f"Nothing is left to score. {notes[1]} Its classes are {', '.join(record.classes)}. "
+            "A run's own figures are in its report.html. If these are other people, give them other subject ids."
+        )
+    log.info(" ".join(notes))
+    if any(item.sample.subject is None for item in test):
+        notes.append("Without subject ids, it is not known whether the model has seen these people.")
+    preprocess(test, config.preprocess)
+
+    outcome, split = score_fold(trained, test), Split(TrainingSide([], [], record.classes), test)
+    outcome.add(method_named(config.method).examine(weights_of(trained.network), split, config))
+    section = method_section({"test": outcome}, config)
+    left_out = [
+        *failures(test),
+        *(Skipped(item.sample.source, "seen in training") for item in items if item in seen),
+        *(Skipped(item.sample.source, f"the model has no class {item.sample.label!r}") for item in unknown),
+        *data.skipped,
+    ]
+    details = {"seen_in_training": len(seen), "unknown_class": len(unknown), **section.metrics}
+    title, terms = f"{name} on {data.name}", [data.terms, *(source.terms for source in record.sources)]
+    notes = [*data.notes, *notes]
+    context = Context(title, notes, terms, to_toml(config), left_out, section.pictures, section.tables, details)
+    return write_results(folder, pool_folds({"test": test}, {"test": outcome}, record.classes), context)

@@ -1,0 +1,1 @@
+"""A stored model with its record, and the `Recognizer` that answers with it."""

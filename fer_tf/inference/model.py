@@ -1,0 +1,52 @@
+"""A trained model with its record: it scores aligned faces."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import tensorflow as tf
+
+from fer_tf.inference.storage import Stored
+from fer_tf.methods.resolving import method_named
+from fer_tf.nn.scoring import classify, pool, tempered
+from fer_tf.nn.weights import assign_weights
+from fer_tf.vision.follower import sightings_spec
+from fer_tf.vision.windows import still_windows, track_windows
+
+
+class TrainedModel:
+    def __init__(self, stored: Stored) -> None:
+        self.record, config = stored.record, stored.record.config
+        self.network = method_named(config.method).network(config, len(self.record.classes))
+        assign_weights(self.network, stored.weights)
+
+    @staticmethod
+    def load(model: str | Path) -> "TrainedModel":
+        return TrainedModel(Stored.load(model))
+
+    @cached_property
+    def score_faces(self) -> Callable[[tf.Tensor], tf.Tensor]:
+        """Aligned uint8 faces [N, S, S, C], each as a photo, to probabilities [N, classes]."""
+        config = self.record.config
+
+        def score(faces: tf.Tensor) -> tf.Tensor:
+            each = classify(self.network, still_windows(faces, config), config)["probabilities"]
+            return tempered(each, self.record.temperature)
+
+        return tf.function(score, input_signature=[sightings_spec(config.preprocess).faces], autograph=False)
+
+    @cached_property
+    def score_track(self) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:
+        """One person's aligned faces and their times to probabilities [classes], as in evaluation."""
+        return self.track_scorer(compiled=True)
+
+    def track_scorer(self, compiled: bool) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:
+        config = self.record.config
+
+        def score(faces: tf.Tensor, times: tf.Tensor) -> tf.Tensor:
+            each = classify(self.network, track_windows(faces, times, config, compiled), config)["probabilities"]
+            owners = tf.zeros(tf.shape(each)[:1], tf.int32)
+            return tempered(pool(each, owners, 1, config, self.record.classes)[0], self.record.temperature)
+
+        spec = sightings_spec(config.preprocess)
+        return tf.function(score, input_signature=[spec.faces, spec.times], autograph=False)

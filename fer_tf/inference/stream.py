@@ -1,0 +1,98 @@
+"""Score every face of every frame of a video, holding only a second or two of it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from fer_tf.errors import UnreadableMedia
+from fer_tf.inference.record import Record
+from fer_tf.vision.clip import tick
+from fer_tf.vision.follower import CONFIRMING_FRAMES, Sightings
+from fer_tf.vision.tracking import PATIENCE_S
+
+CHUNK_FRAMES = 8  # Scored in one go.
+
+Scored = list[tuple[int, np.ndarray, np.ndarray]]  # Each face of a frame: track, box, probabilities.
+
+
+class Scorer(Protocol):
+    """A model, here or on a server. Faces are aligned uint8 [N, S, S, C]."""
+
+    @property
+    def record(self) -> Record: ...
+
+    def score_faces(self, faces: Any) -> Any: ...
+
+    def score_track(self, faces: Any, times: Any) -> Any: ...
+
+
+def score_frames(frames: Iterable[tuple[float, Sightings]], scorer: Scorer) -> Iterator[tuple[float, Scored]]:
+    """An answer for each frame, a little after it: a model with motion needs the frames that follow."""
+    config = scorer.record.config
+    windows = _Windows(scorer) if config.reads_motion else None
+    delay_s = (config.sampling.window + 1) / config.preprocess.fps if windows else 0.0
+    sightings: Counter[int] = Counter()
+    waiting: list[tuple[float, Sightings]] = []
+
+    def answer(due: Sequence[tuple[float, Sightings]], needed: int) -> Iterator[tuple[float, Scored]]:
+        real = [[n for n, track in enumerate(seen.ids) if sightings[track] >= needed] for _, seen in due]
+        shown = [(time_s, seen, n) for (time_s, seen), places in zip(due, real, strict=True) for n in places]
+        if windows:
+            scores = iter([windows.score(seen.ids[n], time_s) for time_s, seen, n in shown])
+        else:
+            scores = iter(score_in_batches(scorer, [seen.faces[n] for _, seen, n in shown]))
+        for (time_s, seen), places in zip(due, real, strict=True):
+            yield time_s, [(int(seen.ids[n]), seen.boxes[n], next(scores)) for n in places]
+
+    needed = 0
+    try:
+        for time_s, seen in frames:
+            needed = min(needed + 1, CONFIRMING_FRAMES)
+            waiting.append((time_s, seen))
+            sightings.update(seen.ids)
+            if windows:
+                windows.add(time_s, seen)
+            if len(waiting) > CHUNK_FRAMES and time_s - waiting[CHUNK_FRAMES - 1][0] >= delay_s:
+                yield from answer(waiting[:CHUNK_FRAMES], needed)
+                del waiting[:CHUNK_FRAMES]
+                if windows:
+                    windows.forget_before(waiting[0][0] - delay_s - PATIENCE_S)
+    except UnreadableMedia:
+        yield from answer(waiting, needed)  # The frames before the damage still get their answers.
+        raise
+    yield from answer(waiting, needed)
+
+
+def score_in_batches(scorer: Scorer, faces: Sequence[np.ndarray], size: int = 32) -> list[np.ndarray]:
+    batches = (np.stack(faces[start : start + size]) for start in range(0, len(faces), size))
+    return [scores for batch in batches for scores in np.asarray(scorer.score_faces(batch))]
+
+
+class _Windows:
+    """Each track's recent faces at the model's frame rate. Flow never crosses from one track to another."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer, self.config = scorer, scorer.record.config
+        self.faces: dict[int, dict[float, tuple[np.ndarray, float]]] = defaultdict(dict)  # By track, then tick.
+        self.latest: dict[int, tuple[float, np.ndarray]] = {}  # A track's last scored tick, and its scores.
+
+    def add(self, time_s: float, seen: Sightings) -> None:
+        for track, face in zip(seen.ids, seen.faces, strict=True):
+            self.faces[track].setdefault(tick(time_s, self.config.preprocess.fps), (face, time_s))
+
+    def score(self, track: int, time_s: float) -> np.ndarray:
+        now, sampling = tick(time_s, self.config.preprocess.fps), self.config.sampling
+        if track not in self.latest or self.latest[track][0] != now:
+            start = max(list(self.faces[track]).index(now) - sampling.face_offset, 0)
+            faces, times = zip(*list(self.faces[track].values())[start : start + sampling.window + 1], strict=True)
+            self.latest[track] = now, np.asarray(self.scorer.score_track(np.stack(faces), np.float32(times)))
+        return self.latest[track][1]
+
+    def forget_before(self, time_s: float) -> None:
+        for track, faces in list(self.faces.items()):
+            self.faces[track] = {step: seen for step, seen in faces.items() if seen[1] >= time_s}
+            if not self.faces[track]:
+                del self.faces[track]
+                self.latest.pop(track, None)

@@ -1,0 +1,79 @@
+"""All that training, inference, serving and the experiment know of a method."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import keras
+import numpy as np
+
+from fer_tf.config import Config, Values
+from fer_tf.datasets import Dataset
+from fer_tf.nn.weights import Weights, weights_of
+from fer_tf.plotting.pictures import Picture, Table, gallery
+from fer_tf.training.checkpoint import History
+from fer_tf.training.classifier import first_network, train_classifier
+from fer_tf.training.cost import multiplications
+from fer_tf.training.split import Split, TrainingSide
+from fer_tf.training.transfer import Start
+
+Settings = TypeVar("Settings", bound=Config)
+
+EXAMPLES = "The middle window of some test samples: the truth and, in brackets, the answer for that window."
+
+
+class Evidence(NamedTuple):
+    """What a fold keeps for the report."""
+
+    facts: Mapping[str, Any] = {}  # Anything that JSON can hold.
+    arrays: Mapping[str, np.ndarray] = {}  # The experiment adds some test samples: "face", "titles", image outputs.
+
+
+class Fitted(NamedTuple):
+    weights: Weights
+    histories: dict[str, History]  # By stage.
+    evidence: Evidence = Evidence()
+
+
+class Section(NamedTuple):
+    """A method's part of the report."""
+
+    pictures: Sequence[Picture] = ()
+    tables: Sequence[Table] = ()
+    notes: Sequence[str] = ()
+    metrics: Mapping[str, Any] = {}  # Added to metrics.json.
+
+
+class Method(Protocol[Settings]):
+    """A method has to give `settings` and `network`. The rest suits one that trains a single classifier."""
+
+    settings: type[Settings]
+    # Changes to the defaults: "paper", "compact", and "fine-tuning", which changes `compact` for a trained backbone.
+    presets: Mapping[str, Values] = {}
+
+    def network(self, config: Settings, classes: int) -> keras.Model:
+        """From "face" or "motion", as in `vision.windows`, to "probabilities". Each "...logits" output is trained."""
+
+    def adapt(self, config: Settings, dataset: Dataset, has_clips: bool, reused: Config | None) -> Settings:
+        """The settings as the data, and those of the `reused_run`, need them."""
+        return config
+
+    def cost(self, config: Settings) -> int:
+        """Multiplications in the forward passes of one window, over all epochs and stages."""
+        return config.train.epochs * multiplications(self.network(config, 2))
+
+    def train(self, side: TrainingSide, config: Settings, folder: Path, start: Start | None, reused: Weights) -> Fitted:
+        """Each stage keeps its checkpoint in a folder of its own, and resumes from it."""
+        network = first_network(self.network, side.classes, config, start)
+        history = train_classifier(network, side, config, folder / "classifier")
+        return Fitted(weights_of(network), {"classifier": history})
+
+    def examine(self, weights: Weights, split: Split, config: Settings) -> Evidence:
+        """After training, and so with the test side."""
+        return Evidence()
+
+    def report(self, folds: Mapping[str, Evidence], config: Settings) -> Section:
+        arrays = next(iter(folds.values())).arrays
+        if "face" not in arrays:
+            return Section()
+        return Section([Picture("Examples", EXAMPLES, gallery({"face": arrays["face"]}, arrays["titles"].tolist()))])

@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import keras
+
+from fer_tf.config import Config
+from fer_tf.methods import compact
+from fer_tf.methods.four_channel.channels import Channel, channel
+from fer_tf.methods.protocol import Method
+
+FACES_ONLY = {"size": 48, "lighting": False, "flow": False}
+PRESETS: dict[str, dict] = {
+    "paper": {"preprocess": FACES_ONLY, "sampling": {"window": 1, "frames": "middle"}},
+    "compact": {
+        "preprocess": {**FACES_ONLY, "fps": 6.0},
+        "sampling": {"window": 1, "test_windows": 7},
+        "augment": compact.AUGMENT,
+        "channel": {"width": 16, "residual": True},
+        "train": {**compact.SCHEDULE, "epochs": 15, "batch_size": 64},
+    },
+    "fine-tuning": {"preprocess": {"size": 96}, "train": {**compact.FINE_TUNING, "batch_size": 32}},
+}
+
+
+@dataclass(frozen=True)
+class StaticConfig(Config):
+    channel: Channel = Channel()
+
+    network_keys = ("channel",)
+
+    def idle(self) -> Iterator[tuple[str, str]]:
+        yield from super().idle()
+        if self.backbone != "paper":
+            yield "channel", f"with backbone={self.backbone}"
+
+
+class Static(Method[StaticConfig]):
+    settings, presets = StaticConfig, PRESETS
+
+    def network(self, config: StaticConfig, classes: int) -> keras.Model:
+        face = keras.Input(config.preprocess.input_shape, name="face")
+        logits = channel(face, classes, "cnn", config.channel, config)
+        outputs = {"logits": logits, "probabilities": keras.ops.softmax(logits)}
+        return keras.Model({"face": face}, outputs, name="static")

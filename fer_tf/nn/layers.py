@@ -1,0 +1,46 @@
+"""The layers that all networks share."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import layers
+
+serializable = keras.saving.register_keras_serializable("fer_tf")
+
+
+@serializable
+class BatchNorm(layers.BatchNormalization):
+    """Over the whole batch, however many devices share it. On one device, TensorFlow's fused kernel."""
+
+    def __init__(self, **settings: Any) -> None:
+        # Keras's momentum of 0.99 would lag far behind in the few hundred steps of a small data set.
+        super().__init__(**settings | {"momentum": 0.9, "synchronized": True})
+
+    def call(self, x: Any, training: bool = False) -> Any:
+        training = training and self.trainable
+        if training and tf.distribute.get_strategy().num_replicas_in_sync > 1:
+            return super().call(x, training=True)
+        running = () if training else (self.moving_mean, self.moving_variance)
+        y, mean, variance = tf.compat.v1.nn.fused_batch_norm(
+            x, self.gamma, self.beta, *running, epsilon=self.epsilon, is_training=training
+        )
+        if training:
+            count = tf.cast(tf.size(x) // x.shape[-1], tf.float32)
+            variance *= (count - 1) / count  # The kernel applies Bessel's correction; Keras does not.
+            for moving, current in ((self.moving_mean, mean), (self.moving_variance, variance)):
+                moving.assign(moving * self.momentum + current * (1 - self.momentum))
+        return y
+
+
+def centred(image: Any) -> Any:
+    """From 0..255 to about -2..2."""
+    return layers.Rescaling(1 / 64, -127.5 / 64)(image)
+
+
+def convolution(x: Any, filters: int, kernel: int, name: str, strides: int = 1, batch_norm: bool = True) -> Any:
+    """A padded convolution and its normalisation, before the activation."""
+    x = layers.Conv2D(
+        filters, kernel, strides, "same", use_bias=not batch_norm, kernel_initializer="he_normal", name=name
+    )(x)
+    return BatchNorm(name=f"{name}_norm")(x) if batch_norm else x

@@ -1,0 +1,1 @@
+"""What pictures are made with, for a method's report as for the rest."""

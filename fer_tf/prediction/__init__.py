@@ -1,1 +1,0 @@
-"""The `predict` command's work: find the inputs, write rows as they come, and annotate."""

@@ -1,0 +1,1 @@
+"""Scores to metrics, plots, pages, rows and annotated media."""

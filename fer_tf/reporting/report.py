@@ -1,0 +1,83 @@
+"""Write a run's results: `metrics.json`, `predictions.csv` and a self-contained `report.html`."""
+
+import base64
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.figure import Figure
+
+from fer_tf import __version__
+from fer_tf.files import write_text
+from fer_tf.plotting.pictures import Picture, Table, png
+from fer_tf.reporting import plots
+from fer_tf.reporting.cases import Predictions
+from fer_tf.reporting.metrics import compute_metrics
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the report says around the figures."""
+
+    title: str
+    notes: Sequence[str]
+    terms: Sequence[str]
+    settings: str
+    left_out: Sequence[tuple[str, str]]  # Source and reason.
+    pictures: Sequence[Picture]
+    tables: Sequence[Table]
+    details: Mapping[str, Any]  # Added to metrics.json.
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path
+    metrics: dict[str, Any] = field(default_factory=dict)
+    pictures: dict[str, Figure] = field(default_factory=dict)  # The report's, by title.
+    export: Path | None = None
+
+
+def write_results(folder: Path, predictions: Predictions, context: Context) -> Result:
+    metrics = compute_metrics(predictions) | dict(context.details)
+    metrics |= {"notes": list(context.notes), "left_out": dict(context.left_out)}
+    pictures = list(context.pictures)
+    if metrics.get("reliability"):
+        caption = (
+            f"The expected calibration error is {metrics['calibration_error']:.3f}. A dot is a band of confidence, "
+            "sized by its samples; on the dashed line, an answer is right as often as its confidence says."
+        )
+        pictures.insert(0, Picture("Reliability", caption, plots.reliability(metrics["reliability"])))
+    if metrics["n"]:
+        figure = plots.confusion(metrics["confusion"], metrics["classes"])
+        pictures.insert(0, Picture("Confusion matrix", "Counts, shaded by their share of the row.", figure))
+    page = _template().render(metrics=metrics, context=context, pictures=pictures, version=__version__)
+    write_text(folder / "predictions.csv", predictions.to_csv())
+    write_text(folder / "report.html", page)
+    write_text(folder / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
+    return Result(folder, metrics, {picture.title: picture.figure for picture in pictures})
+
+
+def headline(metrics: Mapping[str, Any]) -> str:
+    if not metrics["n"]:
+        return "This run has no test accuracy."
+    interval, majority = metrics["intervals"]["accuracy"], metrics["majority"]
+    too_few = f"too few {metrics['interval_over']} for an interval"
+    doubt = f"95% interval {interval[0]:.1%} to {interval[1]:.1%}" if interval else too_few
+    unscored = metrics["n"] - metrics["statuses"].get("ok", 0)
+    return (
+        f"Accuracy {metrics['accuracy']:.1%} ({doubt}), UAR {metrics['uar']:.1%}, "
+        f"macro F1 {metrics['macro_f1']:.1%} on {metrics['n']:,} test samples; "
+        f"always answering {majority['class']} would give {majority['accuracy']:.1%}."
+    ) + (f" {unscored:,} had no score and count as errors." if unscored else "")
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters["percent"] = lambda share: "" if share is None else f"{100 * share:.1f}"
+    environment.filters["png"] = lambda figure: base64.b64encode(png(figure)).decode()
+    return environment.get_template("report.html", globals={"headline": headline})
