@@ -27,9 +27,10 @@ def _train(args: argparse.Namespace) -> None:
         return
     print(headline(result.metrics), *plan.dataset.notes, *plan.inheritance, sep="\n")
     print(f"Report:     {result.folder / 'report.html'}")
-    print(f"{plan.config.product.title() + ':':11} {result.folder}")
     if result.export:
-        print(f"SavedModel: {result.export}")
+        print(f"Model:      {result.folder}\nSavedModel: {result.export}")
+    else:
+        print(f"Use it with --{plan.config.product} {result.folder}")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ class Config:
     @property
     def face_networks(self) -> tuple[str, ...]:
         """How the weights of each network that sees the face are named, for `init_from`."""
-        return ("cnn_",)
+        return ()
 
     @property
     def reads_motion(self) -> bool:

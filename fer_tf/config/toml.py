@@ -2,7 +2,7 @@
 
 import logging
 import tomllib
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +13,33 @@ from fer_tf.config.values import Values, flat, merge
 from fer_tf.errors import UserError
 from fer_tf.formats import Format
 
-CONSTANT_SINCE_2 = {"sampling.train_windows_per_second": 1.0, "channel.alpha": 12.0, "gan.cycle_weight": 10.0}
+CONSTANTS = {"sampling.train_windows_per_second": 1.0, "gan.cycle_weight": 10.0}  # Settings in format 1.
+_UNUSED_IN_1 = {
+    "two-stream": {"generator", "channel", "gan"},
+    "four-channel": {"two_stream", "train.motion_lead"},
+    "static": {"generator", "gan", "two_stream", "train.motion_lead"},
+}
 
 log = logging.getLogger(__name__)
 
 
 def is_a_runs_config(values: Values) -> bool:
-    """A run spells out every setting, even these, which a pipeline file has no reason to name together."""
-    return values.keys() >= {"data_dir", "init_from", "backbone", "folds", "validation_share", "seed", "split_seed"}
+    """A run spells out every setting, so none of them is the user's own wish."""
+    return all(setting.name in values for setting in fields(Config))
 
 
-def _without_constants(values: Values) -> dict[str, Any]:
-    kept = flat(values)
-    for key, constant in CONSTANT_SINCE_2.items():
-        if (value := kept.pop(key, constant)) != constant:
-            if not is_a_runs_config(values):
-                raise UserError(f"{key} is no longer a setting: it is always {constant}. Leave it out.")
-            log.warning("That run had %s = %s. Any further training uses %s.", key, value, constant)
+def _to_format_2(values: Values) -> dict[str, Any]:
+    """A run's file keeps its own method's settings alone, and two settings become constants."""
+    kept = {key: value for key, value in flat(values).items() if (key, value) not in CONSTANTS.items()}
+    if is_a_runs_config(values):
+        unused = _UNUSED_IN_1.get(values["method"], set())
+        kept = {key: value for key, value in kept.items() if not {key, key.partition(".")[0]} & unused}
+        for key in kept.keys() & CONSTANTS:
+            log.info("That run had %s = %s. Any further training uses %s.", key, kept.pop(key), CONSTANTS[key])
     return merge(kept)
 
 
-CONFIG_FORMAT = Format(_without_constants)
+CONFIG_FORMAT = Format(_to_format_2)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from fer_tf.nn.weights import weights_of
 from fer_tf.pipelines.items import failures, look_up
 from fer_tf.pipelines.prepare import preprocess
 from fer_tf.reporting.report import Context, Result, write_results
-from fer_tf.training.split import Split, TrainingSide
+from fer_tf.training.split import FoldData, TrainingSide
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def evaluate(
         notes.append("Without subject ids, it is not known whether the model has seen these people.")
     preprocess(test, config.preprocess)
 
-    outcome, split = score_fold(trained, test), Split(TrainingSide([], [], record.classes), test)
+    outcome, split = score_fold(trained, test), FoldData(TrainingSide([], [], record.classes), test)
     outcome.add(method_named(config.method).examine(weights_of(trained.network), split, config))
     section = method_section({"test": outcome}, config)
     left_out = [

@@ -20,13 +20,15 @@ from fer_tf.methods.protocol import Fitted
 from fer_tf.methods.resolving import method_named
 from fer_tf.nn.scoring import clip_scorer
 from fer_tf.training.calibration import fit_temperature
-from fer_tf.training.split import Split, TrainingSide
+from fer_tf.training.split import FoldData, TrainingSide
 from fer_tf.workers import cluster
 
 log = logging.getLogger(__name__)
 
 
-def run_fold(plan: Plan, name: str, split: Split, run: Path, last: bool, earlier: Sequence[FoldOutcome]) -> FoldOutcome:
+def run_fold(
+    plan: Plan, name: str, split: FoldData, run: Path, last: bool, earlier: Sequence[FoldOutcome]
+) -> FoldOutcome:
     """The last fold's model is the run's. A finished fold keeps its outcome, and its checkpoints go."""
     config, side, folder = plan.config, split.training, run / "folds" / name
     finished = _finished(folder, run / config.product if last else None)

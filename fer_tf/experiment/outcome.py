@@ -86,12 +86,13 @@ def method_section(outcomes: Mapping[str, FoldOutcome], config: Config) -> Secti
 
 
 def _examples(model: TrainedModel, items: Sequence[Prepared]) -> dict[str, np.ndarray]:
-    """A few items' middle windows: the "face", "titles", and those outputs that are images."""
+    """A few items' middle windows: the "face", "titles", and the outputs that the method shows."""
     chosen, config, columns, titles = spread(items), model.record.config, [], []
+    shown = method_named(config.method).shown
     for item, clip in zip(chosen, clips_of(chosen, config), strict=True):
         starts = scoring_starts(len(clip["face"]), config)
         outputs = run_model(model.network, cut_windows(clip, (middle := starts[len(starts) // 2])[None], config))
-        columns.append({"face": clip["face"][middle]} | {name: x[0] for name, x in outputs.items() if x.ndim == 4})
+        columns.append({"face": clip["face"][middle]} | {name: outputs[name][0] for name in shown})
         titles.append(f"{item.sample.label}\n({model.record.classes[np.argmax(outputs['probabilities'])]})")
     return {name: np.stack([column[name] for column in columns]) for name in columns[0]} | {"titles": np.array(titles)}
 

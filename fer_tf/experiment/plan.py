@@ -9,6 +9,7 @@ from typing import Any
 
 from fer_tf.config import Config, Values, merge, read_toml
 from fer_tf.config.toml import is_a_runs_config
+from fer_tf.config.values import flat
 from fer_tf.datasets import CATALOG, Dataset, Sample, canonical_name, open_dataset
 from fer_tf.errors import UserError
 from fer_tf.experiment.inheritance import Inherited, starting_point
@@ -74,12 +75,13 @@ def plan(dataset: str | Path | None = None, pipeline: str | Path | None = None, 
 
 
 def requested(pipeline: str | Path | None, settings: Values) -> tuple[dict[str, Any], Values]:
-    """All that was asked for, checked before any data is read; and the part of it that the user has set."""
+    """All that was asked for, with a first check before any data is read; and the part of it that the user has set."""
     given = {key: str(v) if isinstance(v, Path) else v for key, v in settings.items() if v is not None}
     written = read_toml(Path(pipeline)) if pipeline else {}
-    own = given if is_a_runs_config(written) else merge(written, given)
-    # What an older run's file lacks is the default, not today's preset.
-    asked = merge(asdict(config_from(written)), given) if is_a_runs_config(written) else own
+    asked = own = merge(written, given)
+    if is_a_runs_config(written):  # What an older run's file lacks is the default, not today's preset.
+        stored = flat(asdict(config_from(written)))
+        asked, own = merge(stored, asked), merge({k: v for k, v in flat(written).items() if k not in stored}, given)
     config_from(asked)
     return asked | {"dataset": canonical_name(asked["dataset"])}, own
 

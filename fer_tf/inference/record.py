@@ -7,10 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
-from fer_tf.config import Config, merge
-from fer_tf.config.toml import CONFIG_FORMAT, CONSTANT_SINCE_2
+from fer_tf.config import Config
+from fer_tf.config.toml import CONFIG_FORMAT
 from fer_tf.datasets import CATALOG, Dataset, subjects_of
 from fer_tf.errors import DamagedFile
 from fer_tf.formats import Format
@@ -26,11 +24,9 @@ def _packed(digests: Iterable[str]) -> str:
 
 
 def _to_format_2(model: dict[str, Any]) -> dict[str, Any]:
-    """Digests are packed, and the settings get their own version. Weights make up for a former `channel.alpha`."""
-    for name in model["weights"].keys() & {"cnn2_classifier/kernel", "cnn4_classifier/kernel"}:
-        model["weights"][name] *= model["config"]["channel"]["alpha"] / CONSTANT_SINCE_2["channel.alpha"]
+    """Digests are packed, and the settings get a version of their own."""
     sources = [source | {"digests": _packed(source["digests"])} for source in model["sources"]]
-    return model | {"sources": sources, "config": merge(model["config"], CONSTANT_SINCE_2, {"format": 1})}
+    return model | {"sources": sources, "config": {"format": 1, **model["config"]}}
 
 
 MODEL_FORMAT = Format(_to_format_2)
@@ -64,14 +60,13 @@ class Record:
         return json.dumps(stored | {"checksum": _checksum(stored)}, indent=1)
 
     @staticmethod
-    def from_json(text: str | bytes, origin: object, weights: dict[str, np.ndarray] | None = None) -> "Record":
-        """Any `weights` are migrated with it, in place."""
+    def from_json(text: str | bytes, origin: object) -> "Record":
         try:
             stored = json.loads(text)
             MODEL_FORMAT.version_of(stored, origin)  # First, because a newer one may have another checksum.
             if stored.pop("checksum") != _checksum(stored):
                 raise ValueError("bad checksum")
-            stored = PREPROCESSING.opened(MODEL_FORMAT.opened(stored | {"weights": weights or {}}, origin), origin)
+            stored = PREPROCESSING.opened(MODEL_FORMAT.opened(stored, origin), origin)
             config = config_from(CONFIG_FORMAT.opened(stored["config"], origin))
             sources = [Source(**source) for source in stored["sources"]]
             return Record(list(map(str, stored["classes"])), config, sources, float(stored["temperature"]))

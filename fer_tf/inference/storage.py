@@ -27,11 +27,10 @@ class Stored(NamedTuple):
     @staticmethod
     def load(model: str | Path, classifier: bool = True) -> "Stored":
         folder = _find(model)
-        weights = read_arrays(folder / "weights.npz")
-        record = Record.from_json((folder / "record.json").read_bytes(), folder / "record.json", weights)
+        record = Record.from_json((folder / "record.json").read_bytes(), folder / "record.json")
         if classifier and (product := record.config.product) != "model":
             raise UserError(f"{model} is a {product} alone, which cannot classify. Give it to `train --{product}`.")
-        return Stored(record, weights)
+        return Stored(record, read_arrays(folder / "weights.npz"))
 
 
 def _find(model: str | Path) -> Path:

@@ -14,7 +14,7 @@ from fer_tf.plotting.pictures import Picture, Table, gallery
 from fer_tf.training.checkpoint import History
 from fer_tf.training.classifier import first_network, train_classifier
 from fer_tf.training.cost import multiplications
-from fer_tf.training.split import Split, TrainingSide
+from fer_tf.training.split import FoldData, TrainingSide
 from fer_tf.training.transfer import Start
 
 Settings = TypeVar("Settings", bound=Config)
@@ -26,7 +26,7 @@ class Evidence(NamedTuple):
     """What a fold keeps for the report."""
 
     facts: Mapping[str, Any] = {}  # Anything that JSON can hold.
-    arrays: Mapping[str, np.ndarray] = {}  # The experiment adds some test samples: "face", "titles", image outputs.
+    arrays: Mapping[str, np.ndarray] = {}  # The experiment adds some test samples: "face", "titles", and `shown`.
 
 
 class Fitted(NamedTuple):
@@ -50,6 +50,7 @@ class Method(Protocol[Settings]):
     settings: type[Settings]
     # Changes to the defaults: "paper", "compact", and "fine-tuning", which changes `compact` for a trained backbone.
     presets: Mapping[str, Values] = {}
+    shown: Sequence[str] = ()  # Outputs that the report shows for some test samples.
 
     def network(self, config: Settings, classes: int) -> keras.Model:
         """From "face" or "motion", as in `vision.windows`, to "probabilities". Each "...logits" output is trained."""
@@ -68,7 +69,7 @@ class Method(Protocol[Settings]):
         history = train_classifier(network, side, config, folder / "classifier")
         return Fitted(weights_of(network), {"classifier": history})
 
-    def examine(self, weights: Weights, split: Split, config: Settings) -> Evidence:
+    def examine(self, weights: Weights, split: FoldData, config: Settings) -> Evidence:
         """After training, and so with the test side."""
         return Evidence()
 

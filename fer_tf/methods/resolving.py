@@ -4,6 +4,7 @@ import pkgutil
 from typing import Any
 
 from fer_tf.config import Config, Values, merge
+from fer_tf.config.toml import CONSTANTS
 from fer_tf.config.validation import fields_of, one_of, unknown_key, validated
 from fer_tf.config.values import flat
 from fer_tf.errors import UserError
@@ -32,6 +33,8 @@ def config_from(values: Values) -> Config:
     names = {key: one_of(key, values.get(key, getattr(Config, key)), among) for key, among in choices.items()}
     settings = method_named(names["method"]).settings
     for key in sorted(flat(values).keys() - fields_of(settings).keys()):
+        if key in CONSTANTS:
+            raise UserError(f"{key} is no longer a setting: it is always {CONSTANTS[key]}. Leave it out.")
         if key not in (owners := _owners()):
             raise unknown_key(key, owners)
     return validated(settings, {**values, **names})

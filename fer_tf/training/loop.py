@@ -93,6 +93,8 @@ def fit(
     done = len(progress.history)
     if done:
         log.info("Resuming after epoch %d of %d.", done, epochs)
+        for _, optimizer in objective.learners.values():  # An earlier release's epochs may have had other lengths.
+            optimizer.iterations.assign(done * steps)
     stream = iter(distributed(batches.from_epoch(done), strategy))
     title = f"Training the {folder.name}"
     with tqdm(desc=title, total=epochs * steps, initial=done * steps, smoothing=0.02, disable=None) as bar:

@@ -32,14 +32,14 @@ class TrainingSide(NamedTuple):
         return np.array([self.classes.index(item.sample.label) for item in self.validation])
 
 
-class Split(NamedTuple):
+class FoldData(NamedTuple):
     training: TrainingSide
     test: Sequence[Prepared]
     test_neutrals: Neutrals = Neutrals()  # Only for a report's pictures and errors; no score uses them.
     twins: Sequence[Prepared] = ()  # Kept from training, because a held-out sample has the same content.
 
 
-def split_fold(fold: Fold, items: Sequence[Prepared], references: Sequence[Prepared], dataset: Dataset) -> Split:
+def split_fold(fold: Fold, items: Sequence[Prepared], references: Sequence[Prepared], dataset: Dataset) -> FoldData:
     def neutrals(side: Sequence[Prepared]) -> Neutrals:
         subjects = set(subjects_of(item.sample for item in side))
         own = [item for item in usable(references) if item.sample.subject in subjects]
@@ -52,7 +52,7 @@ def split_fold(fold: Fold, items: Sequence[Prepared], references: Sequence[Prepa
     if not train:
         raise UserError(f"Fold {fold.name} has no usable training sample. Add data, or use --protocol all.")
     training = TrainingSide(train, validation, dataset.classes, neutrals([*train, *validation]))
-    return Split(training, test, neutrals(test), twins + more_twins)
+    return FoldData(training, test, neutrals(test), twins + more_twins)
 
 
 def _without_twins(items: Sequence[Prepared], held_out: Sequence[Prepared]) -> tuple[list[Prepared], list[Prepared]]:

@@ -19,18 +19,20 @@ def normalize_lighting(grey: Any) -> tf.Tensor:
 
 
 def correct_gamma(grey: Any) -> tf.Tensor:
+    """Equation 1."""
     return (tf.cast(grey, tf.float32) / 255) ** GAMMA
 
 
 def difference_of_gaussians(images: tf.Tensor) -> tf.Tensor:
+    """Equations 2 to 4."""
     edges = _blur(images, INNER_SIGMA) - _blur(images, OUTER_SIGMA)
     return edges - tf.clip_by_value(edges, -NOISE_FLOOR, NOISE_FLOOR)
 
 
 def equalize_contrast(images: tf.Tensor) -> tf.Tensor:
-    images = tf.math.divide_no_nan(images, _power_mean(tf.abs(images)))
-    images = tf.math.divide_no_nan(images, _power_mean(tf.minimum(tf.abs(images), LIMIT)))
-    return LIMIT * tf.tanh(images / LIMIT)
+    images = tf.math.divide_no_nan(images, _power_mean(tf.abs(images)))  # Equation 5.
+    images = tf.math.divide_no_nan(images, _power_mean(tf.minimum(tf.abs(images), LIMIT)))  # Equation 6.
+    return LIMIT * tf.tanh(images / LIMIT)  # Equation 7.
 
 
 def _power_mean(magnitudes: tf.Tensor) -> tf.Tensor:

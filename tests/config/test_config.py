@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import tomli_w
 from fer_tf import experiment
 from fer_tf.config import parse_assignment, read_toml, to_toml
 from fer_tf.errors import UserError
+from fer_tf.experiment.plan import requested
 from fer_tf.methods import METHODS
 from fer_tf.methods.resolving import config_from, resolve
 
@@ -86,8 +88,17 @@ def test_a_setting_without_effect_is_refused_as_an_option_and_in_a_file(settings
 
 
 def test_a_former_setting_passes_at_its_constant_value_and_is_refused_at_another(tmp_path):
-    (path := tmp_path / "mine.toml").write_text("format = 1\nchannel.alpha = 12\nchannel.width = 4")
+    (path := tmp_path / "mine.toml").write_text("format = 1\ngan.cycle_weight = 10\nchannel.width = 4")
     assert read_toml(path) == {"channel": {"width": 4}}
     path.write_text("gan.cycle_weight = 5")
     with pytest.raises(UserError, match="cycle_weight is no longer a setting: it is always 10"):
-        read_toml(path)
+        resolve({"dataset": "x"}, read_toml(path))
+
+
+def test_an_edited_copy_of_a_runs_config_is_the_users_own(tmp_path):
+    values = asdict(resolve({"dataset": "demo", "preset": "compact"}))
+    (path := tmp_path / "copy.toml").write_text(tomli_w.dumps({"format": 2, **values, "generator": "run"}))
+    assert requested(path, {})[1] == {"generator": "run"}
+    del values["train"]
+    path.write_text(tomli_w.dumps(values))
+    assert resolve(requested(path, {})[0]).train.epochs == 36

@@ -5,36 +5,33 @@ from typing import Any
 
 from keras import layers
 
-from fer_tf.config.settings import Config, between
+from fer_tf.config.settings import between
 from fer_tf.nn.backbones import BACKBONES
 from fer_tf.nn.layers import centred, convolution
 
 SIDE = 48
 # Five stages, as (convolutions, filters as a multiple of the width). Each ends in a 2x2 max-pool.
 STAGES = ((2, 1), (3, 2), (4, 4), (4, 8), (4, 8))
-ALPHA = 12.0  # The norm of the features under the L2-constrained softmax.
 
 
 @dataclass(frozen=True)
 class Channel:
     width: int = between(1, 256, default=64)  # Filters in the first stage.
     residual: bool = False
+    alpha: float = between(1, 100, default=12.0)  # The features' norm under the L2-constrained softmax.
 
 
-def channel(image: Any, classes: int, name: str, settings: Channel, face: Config | None, l2: bool = False) -> Any:
-    """The image has any size, in 0..255. If it is a face, `face` is the settings that name its backbone.
-
-    The paper's "L1-constrained" softmax is the ordinary one; `l2` gives the L2-constrained one.
-    """
-    if face and (backbone := BACKBONES.get(face.backbone)):
-        x = _resized(centred(image), backbone.side(face))
-        for stage in backbone.stages(face):
+def channel(image: Any, classes: int, name: str, config: Any, sees_face: bool = True, l2: bool = False) -> Any:
+    """The image has any size, in 0..255. The "L1-constrained" softmax is the ordinary one; `l2` gives the other."""
+    if sees_face and (backbone := BACKBONES.get(config.backbone)):
+        x = _resized(centred(image), backbone.side(config))
+        for stage in backbone.stages(config):
             x = stage.apply(x, name)
         features = layers.GlobalAveragePooling2D()(x)
     else:
-        features = _seventeen_convolutions(_resized(centred(image), SIDE), settings, name)
+        features = _seventeen_convolutions(_resized(centred(image), SIDE), config.channel, name)
     if l2:
-        features = ALPHA * layers.UnitNormalization()(features)
+        features = config.channel.alpha * layers.UnitNormalization()(features)
     return layers.Dense(classes, name=f"{name}_classifier")(features)
 
 

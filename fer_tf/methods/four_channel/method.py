@@ -51,9 +51,8 @@ class FourChannel(Method[FourChannelConfig]):
         grey, made = (x if x.shape[-1] == 1 else ops.image.rgb_to_grayscale(x) for x in (face, outputs["generated"]))
         if config.gan.image == "tvl1":  # Grey would mix x, y and magnitude beyond recovery.
             made = outputs["generated"]
-        for index, name in enumerate(CHANNELS):
-            image, backbone = (grey, config) if index < 2 else (made, None)
-            outputs[f"{name}_logits"] = channel(image, classes, name, config.channel, backbone, l2=index % 2 == 1)
+        for index, (name, image) in enumerate(zip(CHANNELS, (grey, grey, made, made), strict=True)):
+            outputs[f"{name}_logits"] = channel(image, classes, name, config, sees_face=index < 2, l2=index % 2 == 1)
             outputs[f"{name}_probabilities"] = ops.softmax(outputs[f"{name}_logits"])
         stacked = ops.stack([outputs[f"{name}_probabilities"] for name in CHANNELS], -1)
         outputs |= {
@@ -74,10 +73,8 @@ class FourChannel(Method[FourChannelConfig]):
             return Fitted(generator, histories)
 
         if start:  # Its channels alone: a generator is reused with --generator, and fusion is searched.
-            others = ("k_", "fusion/")
-            start = start._replace(
-                weights={name: w for name, w in start.weights.items() if not name.startswith(others)}
-            )
+            channels = {name: w for name, w in start.weights.items() if not name.startswith(("k_", "fusion/"))}
+            start = start._replace(weights=channels)
         network = first_network(self.network, side.classes, config, start)
         assign_weights(network.get_layer("k"), generator)
         # The channels share no weight, so under Adam their summed loss trains each as if it were alone.
@@ -86,9 +83,9 @@ class FourChannel(Method[FourChannelConfig]):
         fusion, searched = network.get_layer("fusion"), {}
         if side.validation:
             clips = clip_scorer(network, config, side.classes)(side.validation).clips
-            channels = np.stack([clips[f"{name}_probabilities"] for name in CHANNELS])
+            scores = np.stack([clips[f"{name}_probabilities"] for name in CHANNELS])
             subjects = len(subjects_of(item.sample for item in side.validation) or side.validation)
-            searched["fusion_scores"] = score_grid(channels, side.validation_truth, subjects)
+            searched["fusion_scores"] = score_grid(scores, side.validation_truth, subjects)
             fusion.shares.assign(GRID[searched["fusion_scores"].argmax()])
         shares = [round(share, 1) for share in fusion.shares.numpy().tolist()]
         return Fitted(weights_of(network), histories, Evidence({"fusion": shares}, searched))

@@ -16,10 +16,10 @@ from fer_tf.nn.scoring import infer
 from fer_tf.nn.weights import Weights, assign_weights
 from fer_tf.pipelines.items import spread, usable
 from fer_tf.plotting.pictures import Picture, Table, flow_picture, gallery
-from fer_tf.training.split import Split
+from fer_tf.training.split import FoldData
 
 
-def judge_generator(weights: Weights, split: Split, config: FourChannelConfig) -> Evidence:
+def judge_generator(weights: Weights, split: FoldData, config: FourChannelConfig) -> Evidence:
     """Errors on the test subjects, beside those of the mean training image."""
     side = split.training
     if not (training := pair_up(side.train, side.neutrals, config)).items:

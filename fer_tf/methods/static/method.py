@@ -28,6 +28,10 @@ class StaticConfig(Config):
 
     network_keys = ("channel",)
 
+    @property
+    def face_networks(self) -> tuple[str, ...]:
+        return ("cnn_",)
+
     def idle(self) -> Iterator[tuple[str, str]]:
         yield from super().idle()
         if self.backbone != "paper":
@@ -39,6 +43,6 @@ class Static(Method[StaticConfig]):
 
     def network(self, config: StaticConfig, classes: int) -> keras.Model:
         face = keras.Input(config.preprocess.input_shape, name="face")
-        logits = channel(face, classes, "cnn", config.channel, config)
+        logits = channel(face, classes, "cnn", config)
         outputs = {"logits": logits, "probabilities": keras.ops.softmax(logits)}
         return keras.Model({"face": face}, outputs, name="static")

@@ -20,7 +20,7 @@ from fer_tf.training.transfer import Start
 
 
 class TwoStream(Method[TwoStreamConfig]):
-    settings, presets = TwoStreamConfig, PRESETS
+    settings, presets, shown = TwoStreamConfig, PRESETS, ("attention",)
     network, examine, report = staticmethod(build_network), staticmethod(report.examine), staticmethod(report.section)
 
     def adapt(

@@ -11,10 +11,10 @@ from fer_tf.config import Config
 from fer_tf.methods.protocol import EXAMPLES, Evidence, Section
 from fer_tf.nn.weights import Weights
 from fer_tf.plotting.pictures import Picture, gallery
-from fer_tf.training.split import Split
+from fer_tf.training.split import FoldData
 
 
-def examine(weights: Weights, split: Split, config: Config) -> Evidence:
+def examine(weights: Weights, split: FoldData, config: Config) -> Evidence:
     shared = {name.removesuffix("/w"): np.exp(w[..., 0]) for name, w in weights.items() if name.startswith("shared_")}
     return Evidence(arrays=shared)
 

@@ -80,5 +80,7 @@ class TwoStreamConfig(Config):
             yield "two_stream.lrn two_stream.batch_norm", f"with backbone={self.backbone}"
         if self.two_stream.stream_vote and not self.has_stream_classifiers:
             yield "two_stream.stream_vote", "with one stream, or two_stream.stream_loss=0"
+        if self.two_stream.stream_loss and not self.has_stream_classifiers:
+            yield "two_stream.stream_loss", "with one stream"
         if self.train.motion_lead and not self.motion_goes_first:
             yield "train.motion_lead", "with one stream, two_stream.stream_loss=0, or no motion to train on"
