@@ -10,11 +10,19 @@ import numpy as np
 from benchmarks.measure import faster, in_turns, photos, require, seconds, stopwatch
 from fer_tf.media import read_image
 from fer_tf.vision import detect_faces, tvl1_flow
+from fer_tf.vision.flow import LARGE_ITERATIONS
 
 SIZE, PAIRS, BORDER = 224, 16, 12
 REACHES = (1.5, 4.0, 10.0)  # The longest vector, in pixels.
-# Our five halving levels and our 20 iterations. OpenCV has one count of warps for all levels, so it gets our least.
-LEAN = {"nscales": 5, "scaleStep": 0.5, "warps": 1, "innnerIterations": 20, "outerIterations": 1, "medianFiltering": 1}
+# Our five halving levels and our iterations. OpenCV has one count of warps for all levels, so it gets our least.
+LEAN = {
+    "nscales": 5,
+    "scaleStep": 0.5,
+    "warps": 1,
+    "innnerIterations": LARGE_ITERATIONS,
+    "outerIterations": 1,
+    "medianFiltering": 1,
+}
 
 
 def faces_in(paths: list[Path]) -> list[np.ndarray]:

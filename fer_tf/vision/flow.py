@@ -5,14 +5,17 @@ from functools import cache
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python.xla import optimization_barrier
 
 from fer_tf.vision.batching import in_fixed_batches
 
 TAU, LAMBDA, THETA = 0.25, 0.15, 0.3
 COARSEST_SIDE = 12
-# (warps, iterations a warp) from the finest level down; the last serves every coarser level.
+# Warps from the finest level down; the last serves every coarser level.
 # Coarse levels cost little, so they do the converging and the finest only sharpens.
-EFFORT = ((1, 20), (2, 20), (5, 20))
+WARPS = (1, 2, 5)
+# Iterations a warp. A large image has more levels to converge on, so it needs fewer on each.
+ITERATIONS, LARGE_ITERATIONS, LARGE_SIDE = 20, 11, 160
 COMPILED_BATCH = 2
 
 
@@ -25,7 +28,7 @@ def tvl1_flow(first: Any, second: Any, *, compiled: bool = True) -> tf.Tensor:
     first, second = tf.cast(first, tf.float32), tf.cast(second, tf.float32)
     if first.shape.rank != 3 or not first.shape.is_compatible_with(second.shape):
         raise ValueError(f"Expected two batches of one shape [B, H, W], got {first.shape} and {second.shape}.")
-    return (_compiled_solver(*first.shape[1:]) if compiled else _solve)(first, second)
+    return _compiled_solver(*first.shape[1:])(first, second) if compiled else _solve(first, second, _warp)
 
 
 @cache
@@ -39,27 +42,35 @@ def _compiled_solver(height: int, width: int) -> Callable[[tf.Tensor, tf.Tensor]
 
 @tf.function(jit_compile=True, autograph=False)
 def _solve_compiled(pairs: tf.Tensor) -> tf.Tensor:
-    return _solve(pairs[:, 0], pairs[:, 1])
+    def warp_once(*arguments: tf.Tensor) -> tuple:  # Else XLA repeats it for each neighbour that a gradient reads.
+        return optimization_barrier(*_warp(*arguments))
+
+    return _solve(pairs[:, 0], pairs[:, 1], warp_once)
 
 
-def _solve(first: tf.Tensor, second: tf.Tensor, level: int = 0) -> tf.Tensor:
-    """Solve at half the size, then refine that answer at this size."""
-    _, height, width = first.shape
-    if min(height, width) < 2 * COARSEST_SIDE:
-        u = v = tf.zeros_like(first)
-    else:
-        coarse = _solve(_halve(first), _halve(second), level + 1)
-        u, v = (2 * _double(part)[:, :height, :width] for part in tf.unstack(coarse, axis=-1))
-    warps, iterations = EFFORT[min(level, len(EFFORT) - 1)]
-    zero = tf.zeros_like(first)
-    state = _repeat(warps, lambda *state: _refine(first, second, state, iterations), (u, v, *[zero] * 4))
-    return tf.stack(state[:2], -1)
+def _solve(first: tf.Tensor, second: tf.Tensor, warp: Callable) -> tf.Tensor:
+    iterations = LARGE_ITERATIONS if min(first.shape[1:]) >= LARGE_SIDE else ITERATIONS
+
+    def at_level(first: tf.Tensor, second: tf.Tensor, level: int) -> tuple:
+        """Solve at half the size, then refine that answer at this size."""
+        _, height, width = first.shape
+        u = v = zero = tf.zeros_like(first)
+        if min(height, width) >= 2 * COARSEST_SIDE:
+            u, v = (
+                2 * _double(part)[:, :height, :width] for part in at_level(_halve(first), _halve(second), level + 1)
+            )
+
+        def refine(*state: tf.Tensor) -> tuple:
+            return _refine(first, *warp(second, *state[:2]), state, iterations)
+
+        return _repeat(WARPS[min(level, len(WARPS) - 1)], refine, (u, v, *[zero] * 4))[:2]
+
+    return tf.stack(at_level(first, second, 0), -1)
 
 
-def _refine(first: tf.Tensor, second: tf.Tensor, state: tuple, iterations: int) -> tuple:
-    """Linearise brightness constancy at the current flow, and alternate the data and smoothness steps."""
+def _refine(first: tf.Tensor, warped: tf.Tensor, inside: tf.Tensor, state: tuple, iterations: int) -> tuple:
+    """Linearise brightness constancy (equations 8 to 10 of the two-stream paper); alternate data and smoothness."""
     u, v = state[:2]
-    warped, inside = _warp(second, u, v)
     middle = (first + warped) / 2
     gx = inside * (_shift(middle, 1, 2) - _shift(middle, -1, 2)) / 2
     gy = inside * (_shift(middle, 1, 1) - _shift(middle, -1, 1)) / 2
@@ -67,7 +78,7 @@ def _refine(first: tf.Tensor, second: tf.Tensor, state: tuple, iterations: int) 
     inverse_norm = 1 / (gx * gx + gy * gy + 1e-6)
 
     def data_step(u: tf.Tensor, v: tf.Tensor) -> tf.Tensor:
-        """The paper's three thresholding cases are one clipped step along the gradient."""
+        """TV-L1's three thresholding cases are one clipped step along the gradient."""
         return tf.clip_by_value((offset + gx * u + gy * v) * inverse_norm, -LAMBDA * THETA, LAMBDA * THETA)
 
     def iterate(step: tf.Tensor, u: tf.Tensor, v: tf.Tensor, *duals: tf.Tensor) -> tuple:
