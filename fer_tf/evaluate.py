@@ -17,10 +17,10 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _evaluate(args: argparse.Namespace) -> None:
     from fer_tf import experiment
-    from fer_tf.reporting.report import headline
+    from fer_tf.reporting.report import breakdown, headline
 
     result = experiment.evaluate(args.model, args.dataset, args.data_dir, args.out)
-    print(headline(result.metrics))
+    print(headline(result.metrics), *breakdown(result.metrics), sep="\n")
     print(f"Report: {result.folder / 'report.html'}")
 
 

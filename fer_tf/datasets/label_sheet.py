@@ -62,7 +62,7 @@ def _sample(sheet: Path, row: Row, path: Path, source: str) -> Sample:
     if row.cells["split"] and not split:
         raise row_error(sheet, row.number, f"the split {row.cells['split']!r} should be train, val or test.")
     media: Media = FrameFolder(path, _fps(sheet, row)) if path.is_dir() else path
-    return Sample(source, media, row.cells["label"], folded(row.cells["subject"]) or None, split)
+    return Sample(source, media, row.cells["label"], folded(row.cells["subject"]) or None, split, groups=row.others)
 
 
 def _is_media(path: Path) -> bool:

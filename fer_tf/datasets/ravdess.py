@@ -37,7 +37,7 @@ def _entries(folder: Path) -> Iterator[Sample | Skipped]:
             yield Skipped(source, "song, not speech")
         else:
             sex = "male" if int(name["actor"]) % 2 else "female"
-            yield Sample(source, path, EMOTIONS[int(name["emotion"]) - 1], name["actor"], sex=sex)
+            yield Sample(source, path, EMOTIONS[int(name["emotion"]) - 1], name["actor"], groups={"sex": sex})
 
 
 def _reductions(samples: Sequence[Sample]) -> list[str]:

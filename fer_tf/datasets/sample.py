@@ -19,7 +19,7 @@ class Sample:
     votes: Mapping[str, float] | None = None  # A soft label: shares by class, summing to 1.
     pose: int | None = None  # Yaw in degrees.
     cropped: bool = False  # The image is already a face, so it is not searched for one.
-    sex: str | None = None  # Where the data set states it. It serves only to break the figures down.
+    groups: Mapping[str, str] | None = None  # Such as {"sex": "female"}. They serve only to break the figures down.
 
 
 class Skipped(NamedTuple):

@@ -19,6 +19,7 @@ Columns = Mapping[str, Sequence[str]]  # The titles that each column goes by, th
 class Row(NamedTuple):
     number: int  # As a spreadsheet shows it.
     cells: dict[str, str]  # By column; empty where the sheet lacks an optional column.
+    others: dict[str, str]  # The further columns, by their titles.
 
 
 def read_table(path: Path, required: Columns, optional: Columns) -> list[Row]:
@@ -39,6 +40,7 @@ def read_table(path: Path, required: Columns, optional: Columns) -> list[Row]:
         if header.count(header[place]) > 1:
             raise row_error(path, top + 1, f"two columns are named {grid[top][place]!r}. Rename one.")
 
+    further = {title: place for place, title in enumerate(grid[top]) if title and place not in places.values()}
     rows = []
     for number, line in enumerate(grid[top + 1 :], top + 2):
         if not is_workbook and any(line[len(header) :]):
@@ -48,7 +50,8 @@ def read_table(path: Path, required: Columns, optional: Columns) -> list[Row]:
             if re.search(r"[\r\n]|^#(N/A|REF!|VALUE!|NAME\?|DIV/0!)$", text):
                 raise row_error(path, number, f"{text[:60]!r} has a line break or a formula's error. Retype it.")
         if any(cells.values()) and [_title(cell) for cell in line] != header:
-            rows.append(Row(number, dict.fromkeys(columns, "") | cells))
+            others = {title: "".join(line[place : place + 1]) for title, place in further.items()}
+            rows.append(Row(number, dict.fromkeys(columns, "") | cells, others))
     return rows
 
 

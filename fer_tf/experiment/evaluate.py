@@ -12,7 +12,6 @@ from fer_tf.files import numbered
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.record import seen_among
 from fer_tf.methods.resolving import method_named
-from fer_tf.nn.weights import weights_of
 from fer_tf.pipelines.items import failures, look_up
 from fer_tf.pipelines.prepare import preprocess
 from fer_tf.reporting.report import Context, Result, write_results
@@ -53,7 +52,7 @@ def evaluate(
     preprocess(test, config.preprocess)
 
     outcome, split = score_fold(trained, test), FoldData(TrainingSide([], [], record.classes), test)
-    outcome.add(method_named(config.method).examine(weights_of(trained.network), split, config))
+    outcome.add(method_named(config.method).examine(trained.weights, split, config))
     section = method_section({"test": outcome}, config)
     left_out = [
         *failures(test),

@@ -99,4 +99,4 @@ def _examples(model: TrainedModel, items: Sequence[Prepared]) -> dict[str, np.nd
 
 def _case(item: Prepared, fold: str) -> Case:
     sample = item.sample
-    return Case(sample.source, sample.subject, fold, sample.label, item.status, sample.pose, sample.sex)
+    return Case(sample.source, sample.subject, fold, sample.label, item.status, sample.pose, sample.groups)

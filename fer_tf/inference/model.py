@@ -1,13 +1,15 @@
 """A trained model with its record: it scores aligned faces."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+import keras
 import tensorflow as tf
 
 from fer_tf.inference.storage import Stored
 from fer_tf.methods.resolving import method_named
+from fer_tf.nn.layers import folded
 from fer_tf.nn.scoring import classify, pool, tempered
 from fer_tf.nn.weights import assign_weights
 from fer_tf.vision.follower import sightings_spec
@@ -16,9 +18,15 @@ from fer_tf.vision.windows import still_windows, track_windows
 
 class TrainedModel:
     def __init__(self, stored: Stored) -> None:
-        self.record, config = stored.record, stored.record.config
-        self.network = method_named(config.method).network(config, len(self.record.classes))
-        assign_weights(self.network, stored.weights)
+        self.record, self.weights = stored
+        config = self.record.config
+        self._build = partial(method_named(config.method).network, config, len(self.record.classes))
+        self.network = folded(self._build, self.weights)
+
+    def trainable_network(self) -> keras.Model:
+        """As it was trained, with its normalisation layers."""
+        assign_weights(network := self._build(), self.weights)
+        return network
 
     @staticmethod
     def load(model: str | Path) -> "TrainedModel":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,10 +27,10 @@ class Recognizer:
         self.record = scorer.record
         self.classes = self.record.classes
 
-    @property
+    @cached_property
     def network(self) -> Any:
         """The Keras model of a local recognizer."""
-        return self.scorer.network  # type: ignore[attr-defined]
+        return self.scorer.trainable_network()  # type: ignore[attr-defined]
 
     @staticmethod
     def load(model: str | Path) -> "Recognizer":

@@ -1,11 +1,17 @@
 """The layers that all networks share."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import keras
 import tensorflow as tf
 from keras import layers
 
+from fer_tf.nn.weights import Weights, assign_weights
+
+STATISTICS = ("gamma", "beta", "moving_mean", "moving_variance")
+_folding = ContextVar[dict | None]("folding", default=None)
 serializable = keras.saving.register_keras_serializable("fer_tf")
 
 
@@ -38,9 +44,26 @@ def centred(image: Any) -> Any:
     return layers.Rescaling(1 / 64, -127.5 / 64)(image)
 
 
-def convolution(x: Any, filters: int, kernel: int, name: str, strides: int = 1, batch_norm: bool = True) -> Any:
-    """A padded convolution and its normalisation, before the activation."""
-    x = layers.Conv2D(
-        filters, kernel, strides, "same", use_bias=not batch_norm, kernel_initializer="he_normal", name=name
-    )(x)
-    return BatchNorm(name=f"{name}_norm")(x) if batch_norm else x
+def convolution(
+    x: Any, filters: int, kernel: int, name: str, strides: int = 1, padding: str = "same", epsilon: float | None = 1e-3
+) -> Any:
+    """A convolution and, unless `epsilon` is None, its batch normalisation; before the activation."""
+    weights = _folding.get()
+    separate = epsilon is not None and weights is None
+    if epsilon and weights and f"{name}_norm/gamma" in weights:
+        gamma, beta, mean, variance = (weights[f"{name}_norm/{part}"] for part in STATISTICS)
+        scale = gamma / (variance + epsilon) ** 0.5
+        weights |= {f"{name}/kernel": weights[f"{name}/kernel"] * scale, f"{name}/bias": beta - mean * scale}
+    start = "he_normal" if weights is None else "zeros"
+    x = layers.Conv2D(filters, kernel, strides, padding, use_bias=not separate, kernel_initializer=start, name=name)(x)
+    return BatchNorm(epsilon=epsilon, name=f"{name}_norm")(x) if separate else x
+
+
+def folded(build: Callable[[], keras.Model], weights: Weights) -> keras.Model:
+    """The trained network with each normalisation folded into its convolution: quicker to build and to run."""
+    token = _folding.set(changed := dict(weights))
+    try:
+        assign_weights(network := build(), changed)
+    finally:
+        _folding.reset(token)
+    return network

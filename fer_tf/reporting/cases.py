@@ -16,7 +16,7 @@ class Case(NamedTuple):
     truth: str
     status: str
     pose: int | None = None
-    sex: str | None = None
+    groups: Mapping[str, str] | None = None
 
 
 @dataclass(frozen=True)

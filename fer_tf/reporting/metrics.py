@@ -10,10 +10,12 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from fer_tf.formats import Format
 from fer_tf.reporting.cases import Case, Predictions
+from fer_tf.reporting.groups import groups_of
 
 METRICS_FORMAT = Format()
 RESAMPLES = 2000
 FEWEST_FOR_AN_INTERVAL = 5  # Of fewer subjects, even the worst to the best misses the truth too often.
+SMALL_GROUP = 20  # Subjects, or samples where there are no ids.
 CONFIDENCE_BINS = 15
 
 
@@ -24,30 +26,36 @@ def compute_metrics(predictions: Predictions) -> dict[str, Any]:
     truth = np.array([classes.index(case.truth) for case in cases])
     answer = _answers(predictions.probabilities)
     groups, unit = _bootstrap_groups(cases)
-    table = precision_recall_fscore_support(truth, answer, labels=range(len(classes)), average=None, zero_division=0)
-    folds, sexes = np.array([(case.fold, case.sex or "") for case in cases]).T
+    folds = np.array([case.fold for case in cases])
+
+    def figures(among: np.ndarray) -> dict[str, Any]:
+        true, given = truth[among], answer[among]
+        table = precision_recall_fscore_support(true, given, labels=range(len(classes)), average=None, zero_division=0)
+        return {
+            "n": len(true),
+            **_headline(true, given, groups[among], len(classes)),
+            **_calibration(predictions.probabilities[among], true == given),
+            "per_class": {
+                name: {"precision": float(precision), "recall": float(recall), "f1": float(f1), "n": int(count)}
+                for name, precision, recall, f1, count in zip(classes, *table, strict=True)
+            },
+            # Rows are the truth. The extra last column counts samples without a score.
+            "confusion": confusion_matrix(true, given, labels=range(len(classes) + 1))[:-1].tolist(),
+            "small": len(set(groups[among])) < SMALL_GROUP,
+        }
+
+    per_group = {column: {k: figures(v) for k, v in each.items()} for column, each in groups_of(cases).items()}
     return {
         "format": METRICS_FORMAT.version,
-        "n": len(cases),
-        **_headline(truth, answer, groups, len(classes)),
+        **figures(np.ones(len(cases), bool)),
         "interval_over": unit,
         "majority": {"class": classes[np.bincount(truth).argmax()], "accuracy": np.bincount(truth).max() / len(truth)},
-        **_calibration(predictions.probabilities, truth == answer),
         "statuses": dict(Counter(case.status for case in cases)),
         "classes": classes,
-        "per_class": {
-            name: {"precision": float(precision), "recall": float(recall), "f1": float(f1), "n": int(count)}
-            for name, precision, recall, f1, count in zip(classes, *table, strict=True)
-        },
-        # Rows are the truth. The extra last column counts samples without a score.
-        "confusion": confusion_matrix(truth, answer, labels=range(len(classes) + 1))[:-1].tolist(),
         "per_fold": {fold: _accuracy(truth == answer, folds == fold) for fold in dict.fromkeys(folds.tolist())},
         "per_pose": _per_pose(cases, classes, truth, answer),
-        "per_sex": {
-            sex: _headline(truth[among], answer[among], groups[among], len(classes))
-            for sex in sorted(set(sexes.tolist()) - {""})
-            for among in [sexes == sex]
-        },
+        "per_group": per_group,
+        "per_sex": per_group.get("sex", {}),
         "variants": {
             name: _headline(truth, _answers(scores), groups, len(classes))
             for name, scores in predictions.variants.items()

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -72,6 +72,15 @@ def headline(metrics: Mapping[str, Any]) -> str:
         f"macro F1 {metrics['macro_f1']:.1%} on {metrics['n']:,} test samples; "
         f"always answering {majority['class']} would give {majority['accuracy']:.1%}."
     ) + (f" {unscored:,} had no score and count as errors." if unscored else "")
+
+
+def breakdown(metrics: Mapping[str, Any]) -> Iterator[str]:
+    """A line for each group."""
+    for column, groups in metrics["per_group"].items():
+        for name, row in groups.items():
+            interval = row["intervals"]["accuracy"]
+            doubt = f" ({interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
+            yield f"  {column} {name}: {row['accuracy']:.1%}{doubt} of {row['n']:,}{', a small group' * row['small']}"
 
 
 def _template() -> jinja2.Template:

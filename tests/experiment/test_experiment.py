@@ -152,9 +152,11 @@ def test_a_seen_subject_is_known_in_another_sheet(runs, tmp_path):
     seen = Stored.load(run.folder).record.sources[0].subjects[0]
     for number in (7, 8):
         trees.write_mp4(tmp_path / f"{number}.mp4", face_clip(number, "surprise"))
-    (tmp_path / "test.csv").write_text(f"path,label,subject\n7.mp4,surprise,{seen}\n8.mp4,surprise,new")
+    (tmp_path / "test.csv").write_text(f"path,label,subject,<i>\n7.mp4,surprise,{seen},a\n8.mp4,surprise,new,b")
     result = experiment.evaluate(run.folder, tmp_path / "test.csv", out=tmp_path / "out")
     assert [row["subject"] for row in rows(result.folder)] == ["new"]
+    assert list(result.metrics["per_group"]["<i>"]) == ["b"]
+    assert "By &lt;i&gt;" in (result.folder / "report.html").read_text()
 
 
 def test_a_served_name_is_not_given_to_a_model_with_other_classes(runs):

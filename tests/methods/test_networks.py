@@ -1,14 +1,17 @@
+from functools import partial
+
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from tiny import build_model, tiny_config
+from tiny import LEAD, build_model, tiny_config
 
 from fer_tf.methods.four_channel.cyclegan import InstanceNorm
 from fer_tf.methods.resolving import resolve
 from fer_tf.methods.two_stream.network import SharedWeights
-from fer_tf.nn.layers import BatchNorm
+from fer_tf.nn.layers import BatchNorm, folded
 from fer_tf.nn.scoring import run_model
+from fer_tf.nn.weights import weights_of
 
 RNG = np.random.default_rng(0)
 WINDOWS = {"face": RNG.uniform(0, 255, (3, 48, 48, 1)), "motion": RNG.uniform(-127, 127, (3, 48, 48, 4))}
@@ -105,3 +108,14 @@ def test_a_network_is_an_ordinary_keras_model(settings, tmp_path):
     for name, output in ours.items():
         assert np.isfinite(output).all()
         np.testing.assert_array_equal(loaded[name], output)
+
+
+@pytest.mark.parametrize("settings", [{"method": "four-channel"}, LEAD, {"two_stream": {"batch_norm": False}}], ids=str)
+def test_folding_the_normalisations_changes_no_answer(settings):
+    build = partial(build_model, tiny_config(**settings), 3)
+    model = build()
+    model.set_weights([each + RNG.uniform(0, 0.3, each.shape) * (each.ndim == 1) for each in model.get_weights()])
+    plain = folded(build, weights_of(model))
+    assert not of_kind(plain, BatchNorm)
+    for name, output in run_model(model, WINDOWS).items():
+        np.testing.assert_allclose(run_model(plain, WINDOWS)[name], output, rtol=1e-3, atol=1e-3)

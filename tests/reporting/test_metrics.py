@@ -73,7 +73,26 @@ def test_the_csv_keeps_names_as_text_and_invents_no_score():
 
 
 def test_each_sex_gets_figures_from_its_own_subjects():
-    cases = [Case(str(n), str(n), "1", "a", "ok", sex=("female", "male")[n % 2]) for n in range(6)]
+    cases = [Case(str(n), str(n), "1", "a", "ok", groups={"sex": ("female", "male")[n % 2]}) for n in range(6)]
     scores = np.array([[1.0, 0.0], [0.0, 1.0]] * 3)
     table = compute_metrics(Predictions("ab", cases, scores, {}))["per_sex"]
     assert {sex: row["accuracy"] for sex, row in table.items()} == {"female": 1, "male": 0}
+
+
+def test_a_column_of_words_numbers_or_remarks_breaks_every_figure_down():
+    def row(n):
+        return {
+            "Site": ["North", "north ", "South", ""][n % 4],
+            "age": f"{20 + n // 2}" if n else "?",
+            "id": f"x{n}",
+        }
+
+    cases = [Case(str(n), str(n), "1", "ab"[n % 2], "ok", groups=row(n)) for n in range(40)]
+    found = compute_metrics(Predictions("ab", cases, np.array([[0.8, 0.2]] * 40), {}))["per_group"]
+    sites = {name: (each["n"], each["accuracy"], each["small"]) for name, each in found["Site"].items()}
+    assert sites == {"North": (20, 0.5, False), "South": (10, 1, True), "(blank)": (10, 0, True)}
+    assert found["Site"]["South"]["calibration_error"] == pytest.approx(0.2)
+    north = found["Site"]["North"]["per_class"]["a"]
+    assert north == pytest.approx({"precision": 0.5, "recall": 1, "f1": 2 / 3, "n": 10})
+    ages = {name: each["n"] for name, each in found["age"].items()}
+    assert ages == {"20 to 24": 9, "25 to 29": 10, "30 to 33": 8, "34 to 39": 12, "?": 1} and not found["id"]

@@ -70,7 +70,8 @@ def _paper_group(number: int, settings: Streams, x: Any, stream: str) -> Any:
     group, last_group = GROUPS[number - 1], number == len(GROUPS)
     for index, (filters, kernel, stride) in enumerate(group, 1):
         name = f"{stream}_conv{number}_{index}"
-        x = convolution(x, _filters(filters, settings), kernel, name, stride, settings.batch_norm)
+        epsilon = 1e-3 if settings.batch_norm else None
+        x = convolution(x, _filters(filters, settings), kernel, name, stride, epsilon=epsilon)
         if not (last_group and index == len(group)):
             x = layers.ReLU()(x)
     if number == 1 and settings.lrn:

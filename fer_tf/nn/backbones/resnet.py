@@ -9,7 +9,7 @@ from keras import layers
 from fer_tf.config import Config
 from fer_tf.errors import UserError
 from fer_tf.nn.backbones.protocol import Backbone, FirstWeights, Stage
-from fer_tf.nn.layers import BatchNorm
+from fer_tf.nn.layers import convolution
 from fer_tf.nn.weights import Weights
 
 TERMS = "{}, from timm's collection, under the licence on its Hugging Face page; ImageNet's images are for research"
@@ -56,9 +56,7 @@ def _normed(x: Any, filters: int, kernel: int, stride: int, name: str) -> Any:
     """Padded and normalised as in PyTorch, so that ImageNet weights mean the same here."""
     if stride > 1 and kernel > 1:
         x = layers.ZeroPadding2D(kernel // 2)(x)
-    padding = "same" if stride == 1 else "valid"
-    x = layers.Conv2D(filters, kernel, stride, padding, use_bias=False, kernel_initializer="he_normal", name=name)(x)
-    return BatchNorm(epsilon=1e-5, name=f"{name}_norm")(x)
+    return convolution(x, filters, kernel, name, stride, "same" if stride == 1 else "valid", epsilon=1e-5)
 
 
 def _renamed(tensors: Weights) -> Weights:
