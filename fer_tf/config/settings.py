@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
+from fer_tf.errors import UserError
+
 Preset = Literal["paper", "compact"]
 Protocol = Literal["official", "holdout", "kfold", "loso", "all"]
 
@@ -50,6 +52,7 @@ class Augment:
     contrast: float = between(0, 1, default=0.0)
     erase: float = between(0, 1, default=0.0)  # Share of samples that lose a random rectangle.
     mixup: float = between(0, 0.5, default=0.0)  # The largest share of another sample that is blended in.
+    hardship: bool = False  # Loose crops, bad light, blur, compression, and covered faces that teach doubt.
     still_share: float = between(0, 1, default=0.1)  # Share of samples that lose their motion.
 
 
@@ -57,6 +60,7 @@ class Augment:
 class ResNet:
     width: int = between(1, 256, default=64)  # Filters in the first stage.
     side: int = between(32, 512, default=96)  # A channel resizes the face to this.
+    standardise: bool = False  # Each face's own brightness and contrast are taken out first.
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,7 @@ class Schedule:
     weight_decay: float = between(0, 10, default=0.0)
     label_smoothing: float = between(0, 0.9, default=0.0)
     balance: float = between(0, 1, default=0.0)  # How much of the lean towards common classes is taken out.
+    temperature: float = between(0, 10, default=0.0)  # Of the scores; 0 fits it on the validation samples.
     mixed_precision: bool = False  # Classifiers train in bfloat16; weights and answers stay float32.
     keep: Literal["best", "last"] = "best"  # Which epoch; "best" is judged on the validation samples.
 
@@ -125,6 +130,8 @@ class Config:
 
     def check(self) -> None:
         """Raise a UserError for settings that contradict each other."""
+        if self.augment.hardship and self.reads_motion:
+            raise UserError("augment.hardship moves the face and not its flow, so it is not for a motion stream.")
 
     def idle(self) -> Iterator[tuple[str, str]]:
         """Keys or tables, between spaces, that have no effect; and why."""

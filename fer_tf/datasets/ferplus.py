@@ -54,7 +54,8 @@ def _voted(sample: Sample, counts: dict[str, int]) -> Sample | Skipped:
     if top not in EMOTIONS or not counts[top]:
         return Skipped(sample.source, "voted unknown or not a face")
     total = sum(counts[emotion] for emotion in EMOTIONS)
-    return replace(sample, label=top, votes={emotion: counts[emotion] / total for emotion in EMOTIONS})
+    votes = {emotion: counts[emotion] / total for emotion in EMOTIONS}
+    return replace(sample, label=top, votes=votes, intended=sample.label if top in fer2013.EMOTIONS else top)
 
 
 def _check_order(sheet: Path, rows: list[Row], records: np.ndarray) -> None:

@@ -17,6 +17,7 @@ class Sample:
     subject: str | None = None
     split: Split | None = None
     votes: Mapping[str, float] | None = None  # A soft label: shares by class, summing to 1.
+    intended: str | None = None  # What it was meant to show, where the label says how it looks.
     pose: int | None = None  # Yaw in degrees.
     cropped: bool = False  # The image is already a face, so it is not searched for one.
     groups: Mapping[str, str] | None = None  # Such as {"sex": "female"}. They serve only to break the figures down.

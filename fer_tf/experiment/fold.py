@@ -77,6 +77,8 @@ def _finished(folder: Path, product: Path | None) -> FoldOutcome | None:
 
 def _temperature(model: TrainedModel, side: TrainingSide, earlier: Sequence[FoldOutcome]) -> float:
     """A last fit without validation samples takes the median of the folds' temperatures."""
+    if given := model.record.config.train.temperature:
+        return given
     if not side.validation:
         return statistics.median([outcome.facts["temperature"] for outcome in earlier] or [1.0])
     scores = clip_scorer(model.network, model.record.config, side.classes)(side.validation).clips["probabilities"]

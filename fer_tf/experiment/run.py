@@ -82,7 +82,7 @@ def _context(plan: Plan, folds: Sequence[Fold], outcomes: Mapping[str, FoldOutco
     config, dataset, section = plan.config, plan.dataset, method_section(outcomes, plan.config)
     notes = [*dataset.notes, *differences_from_published(dataset), *describe_split(dataset.samples, folds)]
     notes += [*plan.inheritance, *section.notes]
-    if config.product == "model" and not any(fold.validation for fold in folds):
+    if config.product == "model" and not (config.train.temperature or any(fold.validation for fold in folds)):
         notes.append("There were no validation samples, so the scores are not calibrated.")
     histories = {name: outcome.facts["histories"] for name, outcome in outcomes.items()}
     caption = "Solid: augmented training windows. Dashed: validation samples."

@@ -10,7 +10,7 @@ import tensorflow as tf
 from fer_tf.inference.storage import Stored
 from fer_tf.methods.resolving import method_named
 from fer_tf.nn.layers import folded
-from fer_tf.nn.scoring import classify, pool, tempered
+from fer_tf.nn.scoring import classify, pool_outputs, tempered
 from fer_tf.nn.weights import assign_weights
 from fer_tf.vision.follower import sightings_spec
 from fer_tf.vision.windows import still_windows, track_windows
@@ -52,9 +52,10 @@ class TrainedModel:
         config = self.record.config
 
         def score(faces: tf.Tensor, times: tf.Tensor) -> tf.Tensor:
-            each = classify(self.network, track_windows(faces, times, config, compiled), config)["probabilities"]
-            owners = tf.zeros(tf.shape(each)[:1], tf.int32)
-            return tempered(pool(each, owners, 1, config, self.record.classes)[0], self.record.temperature)
+            outputs = classify(self.network, track_windows(faces, times, config, compiled), config)
+            owners = tf.zeros(tf.shape(outputs["probabilities"])[:1], tf.int32)
+            pooled = pool_outputs(outputs, owners, 1, config, self.record.classes)
+            return tempered(pooled["probabilities"][0], self.record.temperature)
 
         spec = sightings_spec(config.preprocess)
         return tf.function(score, input_signature=[spec.faces, spec.times], autograph=False)

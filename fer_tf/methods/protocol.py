@@ -50,6 +50,7 @@ class Method(Protocol[Settings]):
     settings: type[Settings]
     # Changes to the defaults: "paper", "compact", and "fine-tuning", which changes `compact` for a trained backbone.
     presets: Mapping[str, Values] = {}
+    side_weight: float = 1.0  # Of each "NAME_logits" output's loss, beside 1 for "logits".
     shown: Sequence[str] = ()  # Outputs that the report shows for some test samples.
 
     def network(self, config: Settings, classes: int) -> keras.Model:
@@ -66,7 +67,7 @@ class Method(Protocol[Settings]):
     def train(self, side: TrainingSide, config: Settings, folder: Path, start: Start | None, reused: Weights) -> Fitted:
         """Each stage keeps its checkpoint in a folder of its own, and resumes from it."""
         network = first_network(self.network, side.classes, config, start)
-        history = train_classifier(network, side, config, folder / "classifier")
+        history = train_classifier(network, side, config, folder / "classifier", self.side_weight)
         return Fitted(weights_of(network), {"classifier": history})
 
     def examine(self, weights: Weights, split: FoldData, config: Settings) -> Evidence:

@@ -39,6 +39,17 @@ class BatchNorm(layers.BatchNormalization):
         return y
 
 
+@serializable
+class Standardise(layers.Layer):
+    """Takes out each face's exposure. Its middle sets the scale, so that a bright background cannot."""
+
+    def call(self, faces: Any) -> Any:
+        size = faces.shape[1]
+        middle = faces[:, size // 6 : -size // 6, size // 4 : -size // 4]
+        mean, variance = tf.nn.moments(middle, (1, 2, 3), keepdims=True)
+        return tf.clip_by_value(0.7 * (faces - mean) * tf.math.rsqrt(variance + 0.25), -2.5, 2.5)
+
+
 def centred(image: Any) -> Any:
     """From 0..255 to about -2..2."""
     return layers.Rescaling(1 / 64, -127.5 / 64)(image)

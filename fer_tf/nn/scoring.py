@@ -1,6 +1,6 @@
 """The one rule that turns a clip into a score: a weighted mean of the probabilities of its scoring windows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import keras
@@ -46,6 +46,18 @@ def classify(model: keras.Model, windows: Windows, config: Config) -> dict[str, 
     }
 
 
+def pool_outputs(
+    outputs: Mapping[str, tf.Tensor], owners: tf.Tensor, clips: int, config: Config, classes: Sequence[str]
+) -> dict[str, tf.Tensor]:
+    """From each window's outputs to each clip's. A network may have a classifier for clips of several windows."""
+    pooled = {name: pool(scores, owners, clips, config, classes) for name, scores in outputs.items()}
+    if "clip_probabilities" in pooled:
+        several = tf.math.unsorted_segment_sum(tf.ones_like(owners), owners, clips)[:, None] > 1
+        photo = pooled["photo_probabilities"] = pooled["probabilities"]
+        pooled["probabilities"] = tf.where(several, pooled["clip_probabilities"], photo)
+    return pooled
+
+
 def pool(probabilities: tf.Tensor, owners: tf.Tensor, clips: int, config: Config, classes: Sequence[str]) -> tf.Tensor:
     """Most frames of any clip look neutral to a model that learned from photos; `peak` lets the others decide."""
     neutral = tf.reduce_sum(probabilities * [float(name == "neutral") for name in classes], 1, keepdims=True)
@@ -79,7 +91,7 @@ def clip_scorer(model: keras.Model, config: Config, classes: Sequence[str]) -> C
             outputs.append(forward(windows))
         owner = tf.concat(owners, 0)
         joined = {name: tf.concat([output[name] for output in outputs], 0) for name in outputs[0]}
-        pooled = {name: pool(value, owner, len(items), config, classes).numpy() for name, value in joined.items()}
+        pooled = tf.nest.map_structure(np.asarray, pool_outputs(joined, owner, len(items), config, classes))
         return Scores(pooled, joined["probabilities"].numpy(), owner.numpy())
 
     return score

@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from fer_tf.config import Augment
+from fer_tf.pipelines.hardship import with_hardship
 from fer_tf.vision.windows import Windows
 
 MID_GREY = 127.5
@@ -35,7 +36,8 @@ def augment(windows: Windows, settings: Augment, seed: tf.Tensor) -> Windows:
         # Vectors turn and stretch with the view: a flip negates x.
         factors = tf.tile(1 / tf.stack([width, height], 1), [1, windows["motion"].shape[-1] // 2])
         changed["motion"] = view(windows["motion"], 0.0) * factors[:, None, None] * visible
-    batch = _mixed(windows | changed, settings.mixup * draws[13]) if settings.mixup else windows | changed
+    batch = with_hardship(windows | changed, tf.random.fold_in(seed, 1)) if settings.hardship else windows | changed
+    batch = _mixed(batch, settings.mixup * draws[13]) if settings.mixup else batch
     if "motion" in batch:  # Last, or a still would get some of the motion that it is blended with.
         batch["motion"] *= tf.cast(~still, tf.float32)[:, None, None, None]
     return batch

@@ -34,7 +34,9 @@ def training_batches(
 ) -> Batches:
     """Augmented windows with a "target" [N, classes]. An epoch depends on the seed and its number alone."""
     paths = tf.constant([item.path for item in items])
-    targets = tf.constant(targets_of(items, classes))
+    targets = {"target": tf.constant(targets_of(items, classes))}
+    if all(item.sample.intended in classes for item in items):
+        targets["clip_target"] = tf.one_hot([classes.index(str(item.sample.intended)) for item in items], len(classes))
     counts = training_count(tf.constant([item.frames for item in items]), config).numpy()
     total, parts = int(counts.sum()), np.minimum(-(-counts // WINDOWS_A_VISIT), MOST_VISITS)
     visits = tf.constant([(index, part, of) for index, of in enumerate(parts) for part in range(of)], tf.int32)
@@ -50,7 +52,8 @@ def training_batches(
             index, part, of = tf.unstack(visit)
             starts = training_starts(tf.shape(clip["face"])[0], config, tf.random.fold_in(seeds[1], index))
             starts = tf.gather(starts, tf.range(part, tf.size(starts), of))
-            return _labelled_windows(clip, starts, config, extras(index, clip) | {"target": targets[index]})
+            labels = {name: table[index] for name, table in targets.items()}
+            return _labelled_windows(clip, starts, config, extras(index, clip) | labels)
 
         clips = read_clips(tf.data.Dataset.from_tensor_slices(tf.gather(paths, order[:, 0])), config.preprocess)
         drawn = tf.data.Dataset.zip(tf.data.Dataset.from_tensor_slices(order), clips).map(draw, tf.data.AUTOTUNE)

@@ -58,10 +58,10 @@ def classification(
     model: keras.Model, optimizer: keras.Optimizer, config: Config, side_weight: float = 1.0
 ) -> Objective:
     def measure(batch: Windows) -> dict[str, tf.Tensor]:
-        outputs, target, total = run_model(model, batch, training=True), batch["target"], 0.0
+        outputs, total = run_model(model, batch, training=True), 0.0
         measures: dict[str, tf.Tensor] = {}
         for head in _heads(model):
-            logits = outputs[f"{head}logits"]
+            logits, target = outputs[f"{head}logits"], batch.get(f"{head}target", batch["target"])
             loss = keras.losses.categorical_crossentropy(target, logits, True, config.train.label_smoothing)
             right = tf.equal(tf.argmax(logits, 1), tf.argmax(target, 1))
             measures |= {f"{head}loss": loss, f"{head}accuracy": tf.cast(right, tf.float32)}

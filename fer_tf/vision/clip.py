@@ -17,7 +17,8 @@ from fer_tf.vision.lighting import LIMIT, normalize_lighting
 from fer_tf.vision.precision import full_precision
 
 # Any change that alters a clip is a new version: caches are keyed by it, and models record it.
-PREPROCESSING = Format(key="preprocessing")
+# Version 2 finds more faces, and frames them as version 1 did, so a model needs no change.
+PREPROCESSING = Format(dict, key="preprocessing")
 MAX_FRAMES = 3000  # In one clip, after resampling.
 MAX_SIGHTINGS = 20_000  # Faces in one clip, summed over its frames.
 

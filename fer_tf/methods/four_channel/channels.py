@@ -21,18 +21,19 @@ class Channel:
     alpha: float = between(1, 100, default=12.0)  # The features' norm under the L2-constrained softmax.
 
 
-def channel(image: Any, classes: int, name: str, config: Any, sees_face: bool = True, l2: bool = False) -> Any:
-    """The image has any size, in 0..255. The "L1-constrained" softmax is the ordinary one; `l2` gives the other."""
-    if sees_face and (backbone := BACKBONES.get(config.backbone)):
-        x = _resized(centred(image), backbone.side(config))
-        for stage in backbone.stages(config):
-            x = stage.apply(x, name)
-        features = layers.GlobalAveragePooling2D()(x)
-    else:
-        features = _seventeen_convolutions(_resized(centred(image), SIDE), config.channel, name)
-    if l2:
-        features = config.channel.alpha * layers.UnitNormalization()(features)
-    return layers.Dense(classes, name=f"{name}_classifier")(features)
+def features(image: Any, name: str, config: Any, sees_face: bool = True) -> Any:
+    """Of an image of any size in 0..255. A channel that sees the face may be a backbone instead."""
+    if not (sees_face and (backbone := BACKBONES.get(config.backbone))):
+        return _seventeen_convolutions(_resized(centred(image), SIDE), config.channel, name)
+    x = _resized(backbone.scaled(image, config), backbone.side(config))
+    for stage in backbone.stages(config):
+        x = stage.apply(x, name)
+    return layers.GlobalAveragePooling2D()(x)
+
+
+def classifier(x: Any, classes: int, name: str, norm: float | None = None) -> Any:
+    """Logits for the "L1-constrained" softmax, which is the ordinary one; with a `norm`, for the L2-constrained."""
+    return layers.Dense(classes, name=f"{name}_classifier")(norm * layers.UnitNormalization()(x) if norm else x)
 
 
 def _seventeen_convolutions(x: Any, settings: Channel, name: str) -> Any:

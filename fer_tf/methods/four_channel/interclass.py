@@ -54,7 +54,7 @@ class Pairs:
 
     def for_training(self, classes: Sequence[str]) -> Batches:
         """Batches with "face", "target" and "interclass". Nothing is erased or blended, which would spoil the flow."""
-        config = replace(self.config, augment=replace(self.config.augment, erase=0.0, mixup=0.0))
+        config = replace(self.config, augment=replace(self.config.augment, erase=0.0, mixup=0.0, hardship=False))
         batches = training_batches(self.items, classes, config, self._neutral)
         return batches._replace(from_epoch=lambda epoch: batches.from_epoch(epoch).map(self._with_image).prefetch(2))
 

@@ -14,7 +14,7 @@ from fer_tf.config import Config
 from fer_tf.datasets import Dataset, subjects_of
 from fer_tf.errors import UserError
 from fer_tf.methods.four_channel import report
-from fer_tf.methods.four_channel.channels import channel
+from fer_tf.methods.four_channel.channels import classifier, features
 from fer_tf.methods.four_channel.cyclegan import build_cyclegan, build_generator, cyclegan_objective, distance
 from fer_tf.methods.four_channel.fusion import CHANNELS, GRID, Fusion, score_grid
 from fer_tf.methods.four_channel.interclass import pair_up
@@ -52,7 +52,8 @@ class FourChannel(Method[FourChannelConfig]):
         if config.gan.image == "tvl1":  # Grey would mix x, y and magnitude beyond recovery.
             made = outputs["generated"]
         for index, (name, image) in enumerate(zip(CHANNELS, (grey, grey, made, made), strict=True)):
-            outputs[f"{name}_logits"] = channel(image, classes, name, config, sees_face=index < 2, l2=index % 2 == 1)
+            x = features(image, name, config, sees_face=index < 2)
+            outputs[f"{name}_logits"] = classifier(x, classes, name, config.channel.alpha if index % 2 else None)
             outputs[f"{name}_probabilities"] = ops.softmax(outputs[f"{name}_logits"])
         stacked = ops.stack([outputs[f"{name}_probabilities"] for name in CHANNELS], -1)
         outputs |= {

@@ -3,9 +3,9 @@ from dataclasses import dataclass
 
 import keras
 
-from fer_tf.config import Config
+from fer_tf.config import Config, Schedule
 from fer_tf.methods import compact
-from fer_tf.methods.four_channel.channels import Channel, channel
+from fer_tf.methods.four_channel.channels import Channel, classifier, features
 from fer_tf.methods.protocol import Method
 
 FACES_ONLY = {"size": 48, "lighting": False, "flow": False}
@@ -23,7 +23,13 @@ PRESETS: dict[str, dict] = {
 
 
 @dataclass(frozen=True)
+class ScheduleWithHead(Schedule):
+    clip_head: bool = False  # A second classifier learns what each picture was meant to show, and answers for clips.
+
+
+@dataclass(frozen=True)
 class StaticConfig(Config):
+    train: ScheduleWithHead = ScheduleWithHead()
     channel: Channel = Channel()
 
     network_keys = ("channel",)
@@ -39,10 +45,12 @@ class StaticConfig(Config):
 
 
 class Static(Method[StaticConfig]):
-    settings, presets = StaticConfig, PRESETS
+    settings, presets, side_weight = StaticConfig, PRESETS, 1 / 3
 
     def network(self, config: StaticConfig, classes: int) -> keras.Model:
         face = keras.Input(config.preprocess.input_shape, name="face")
-        logits = channel(face, classes, "cnn", config)
-        outputs = {"logits": logits, "probabilities": keras.ops.softmax(logits)}
+        x = features(face, "cnn", config)
+        heads = {"": "cnn", "clip_": "cnn_clip"} if config.train.clip_head else {"": "cnn"}
+        outputs = {f"{head}logits": classifier(x, classes, name) for head, name in heads.items()}
+        outputs |= {f"{head}probabilities": keras.ops.softmax(outputs[f"{head}logits"]) for head in heads}
         return keras.Model({"face": face}, outputs, name="static")

@@ -11,6 +11,7 @@ import keras
 from keras import layers, ops
 
 from fer_tf.methods.two_stream.settings import TwoStreamConfig
+from fer_tf.nn.backbones import BACKBONES
 from fer_tf.nn.layers import centred
 
 
@@ -19,7 +20,8 @@ def inputs_and_streams(config: TwoStreamConfig) -> tuple[dict[str, Any], dict[st
     size, inputs, streams = config.preprocess.size, {}, {}
     if config.two_stream.static:
         inputs["face"] = keras.Input(config.preprocess.input_shape, name="face")
-        streams["static"] = centred(inputs["face"])
+        backbone = BACKBONES.get(config.backbone)
+        streams["static"] = backbone.scaled(inputs["face"], config) if backbone else centred(inputs["face"])
     if config.two_stream.motion:
         inputs["motion"] = keras.Input((size, size, 2 * config.sampling.window), name="motion")
         # A stream that was trained on zero motion alone would make nonsense of real flow.

@@ -68,6 +68,7 @@ class TwoStreamConfig(Config):
         return self.train.motion_lead > 0 and self.has_stream_classifiers and self.augment.still_share < 1
 
     def check(self) -> None:
+        super().check()
         if not (self.two_stream.static or self.two_stream.motion):
             raise UserError("two_stream.static and two_stream.motion cannot both be false.")
         if self.two_stream.motion and not self.preprocess.flow:

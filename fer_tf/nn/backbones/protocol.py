@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from fer_tf.config import Config
+from fer_tf.nn.layers import centred
 from fer_tf.nn.weights import Weights
 
 
@@ -22,6 +23,10 @@ class Backbone(Protocol):
     pretrained: str = ""  # A pattern for the names that `--init-from` takes to `first_weights`.
 
     def stages(self, config: Config) -> Sequence[Stage]: ...
+
+    def scaled(self, face: Any, config: Config) -> Any:
+        """From 0..255 to what the first stage takes."""
+        return centred(face)
 
     def side(self, config: Config) -> int:
         """What a face is resized to, where no other stream has to stay in step with it."""

@@ -9,7 +9,7 @@ from keras import layers
 from fer_tf.config import Config
 from fer_tf.errors import UserError
 from fer_tf.nn.backbones.protocol import Backbone, FirstWeights, Stage
-from fer_tf.nn.layers import convolution
+from fer_tf.nn.layers import Standardise, centred, convolution
 from fer_tf.nn.weights import Weights
 
 TERMS = "{}, from timm's collection, under the licence on its Hugging Face page; ImageNet's images are for research"
@@ -22,6 +22,9 @@ class ResNet18(Backbone):
     def stages(self, config: Config) -> Sequence[Stage]:
         width = config.resnet.width
         return [Stage(4, partial(_stem, width)), *(Stage(min(n, 2), partial(_stage, n, width)) for n in (1, 2, 3))]
+
+    def scaled(self, face: Any, config: Config) -> Any:
+        return Standardise(dtype="float32")(face) if config.resnet.standardise else centred(face)
 
     def side(self, config: Config) -> int:
         return config.resnet.side
@@ -68,7 +71,7 @@ def _renamed(tensors: Weights) -> Weights:
         if f"{block}.downsample.0.weight" in tensors:
             names[f"{ours}_downsample"] = (f"{block}.downsample.0", f"{block}.downsample.1")
     weights = {}
-    for ours, (convolution, norm) in names.items():
-        weights[f"{ours}/kernel"] = tensors[f"{convolution}.weight"].transpose(2, 3, 1, 0)
+    for ours, (theirs, norm) in names.items():
+        weights[f"{ours}/kernel"] = tensors[f"{theirs}.weight"].transpose(2, 3, 1, 0)
         weights |= {f"{ours}_norm/{new}": tensors[f"{norm}.{old}"] for old, new in _STATISTICS.items()}
     return weights
