@@ -80,8 +80,7 @@ def _crop(image: tf.Tensor, pose: tf.Tensor, settings: Preprocess) -> tf.Tensor:
     stop = tf.clip_by_value(tf.math.ceil(centre + reach), start + 1, extent(image))
     left, top, right, bottom = tf.unstack(tf.cast(tf.concat([start, stop], 0), tf.int32))
     shrunk_size = tf.math.ceil((stop - start) * tf.minimum(settings.size / tf.norm(pose[:2]), 1))
-    region = _channels(image[top:bottom, left:right], settings)
-    region = tf.image.resize(region, tf.cast(shrunk_size[::-1], tf.int32), antialias=True)
+    region = tf.image.resize(image[top:bottom, left:right], tf.cast(shrunk_size[::-1], tf.int32), antialias=True)
 
     scale = shrunk_size / (stop - start)
     linear = scale[:, None] * tf.stack([[a, -b], [b, a]]) / settings.size
@@ -95,4 +94,4 @@ def _crop(image: tf.Tensor, pose: tf.Tensor, settings: Preprocess) -> tf.Tensor:
         interpolation="BILINEAR",
         fill_mode="NEAREST",
     )
-    return tf.ensure_shape(to_uint8(face[0]), face_shape(settings))
+    return tf.ensure_shape(to_uint8(_channels(face[0], settings)), face_shape(settings))

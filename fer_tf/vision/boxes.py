@@ -42,3 +42,15 @@ def visible_xywh(boxes: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
     """The part of each box that is in the image, as x, y, width, height."""
     boxes = tf.minimum(tf.maximum(boxes, 0), tf.tile(extent(image), [2]))
     return tf.concat([boxes[:, :2], sizes(boxes)], -1)
+
+
+def spanned(points: tf.Tensor) -> tf.Tensor:
+    """The boxes around [N, P, 2] points."""
+    return tf.concat([tf.reduce_min(points, 1), tf.reduce_max(points, 1)], -1)
+
+
+def sampled(image: tf.Tensor, boxes: tf.Tensor, side: int, outside: float = 0.0) -> tf.Tensor:
+    """What each box holds, as float32 [N, side, side, C]. It reads only the pixels that it needs."""
+    shares = tf.gather(boxes / tf.tile(extent(image), [2]), [1, 0, 3, 2], axis=1)
+    first_image = tf.zeros(tf.shape(boxes)[:1], tf.int32)
+    return tf.image.crop_and_resize(image[None], shares, first_image, [side, side], extrapolation_value=outside)

@@ -11,10 +11,12 @@ from fer_tf.config import Preprocess
 from fer_tf.errors import UnreadableMedia
 from fer_tf.media import Frame
 from fer_tf.vision.alignment import crop_faces, face_shape, resize_face
+from fer_tf.vision.appearance import APPEARANCE_SHAPE, describe_appearance
 from fer_tf.vision.boxes import extent, visible_xywh
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, tick
-from fer_tf.vision.detection import IMAGE, checked_image
+from fer_tf.vision.detection import checked_image
 from fer_tf.vision.precision import full_precision
+from fer_tf.vision.subgraph import IMAGE
 from fer_tf.vision.threads import unsplit
 from fer_tf.vision.tracking import MAX_FACES, STATE_SPEC, TrackerState, advance, initial_state
 
@@ -28,6 +30,8 @@ class Sightings(NamedTuple):
     times: tf.Tensor  # [N] seconds
     boxes: tf.Tensor  # [N, 4] as x, y, width, height
     faces: tf.Tensor  # uint8 [N, S, S, C]
+    angles: tf.Tensor  # [N, 2] yaw and roll in degrees, as `head_angles` gives them; NaN for cropped input
+    appearances: tf.Tensor  # uint8, for `appearance_distances`
 
     def confirmed(self, frames: tf.Tensor) -> "Sightings":
         """Without the false detections of a clip of that many frames."""
@@ -57,7 +61,8 @@ class Sightings(NamedTuple):
 
 def sightings_spec(settings: Preprocess) -> Sightings:
     ids, faces = tf.TensorSpec([None], tf.int32), tf.TensorSpec([None, *face_shape(settings)], tf.uint8)
-    return Sightings(ids, tf.TensorSpec([None]), tf.TensorSpec([None, 4]), faces)
+    angles, appearances = tf.TensorSpec([None, 2]), tf.TensorSpec([None, *APPEARANCE_SHAPE], tf.uint8)
+    return Sightings(ids, tf.TensorSpec([None]), tf.TensorSpec([None, 4]), faces, angles, appearances)
 
 
 class Follower:
@@ -94,14 +99,17 @@ class Follower:
         return Sightings.join(seen).confirmed(len(seen))
 
     def _track(self, state: TrackerState, image: tf.Tensor, time_s: tf.Tensor) -> tuple[TrackerState, Sightings]:
-        state, seen = advance(state, image, time_s)
-        faces = crop_faces(image, seen.poses, self.settings)
-        return state, Sightings(seen.ids, seen.seen_at, visible_xywh(seen.boxes, image), faces)
+        state = advance(state, image, time_s)
+        seen = state.seen
+        boxes, faces = visible_xywh(seen.boxes, image), crop_faces(image, seen.poses, self.settings)
+        return state, Sightings(seen.ids, seen.seen_at, boxes, faces, seen.angles, seen.appearances)
 
     def _take_whole(self, state: TrackerState, image: tf.Tensor, time_s: tf.Tensor) -> tuple[TrackerState, Sightings]:
         box = tf.pad(extent(image), [[2, 0]])
         face = resize_face(image, self.settings)
-        return state, Sightings(tf.zeros([1], tf.int32), time_s[None], box[None], face[None])
+        pose = tf.concat([[tf.reduce_min(extent(image)), 0], extent(image) / 2], 0)
+        angles, appearances = tf.fill([1, 2], np.nan), describe_appearance(image, pose[None])
+        return state, Sightings(tf.zeros([1], tf.int32), time_s[None], box[None], face[None], angles, appearances)
 
 
 @cache

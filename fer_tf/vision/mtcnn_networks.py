@@ -1,7 +1,7 @@
 """MTCNN's three networks as TensorFlow functions, on the weights of the mtcnn package.
 
 Pixels are float32 RGB in 0..255. Each network gives the probability of a face, then
-box offsets as shares of the input's side. The weights are constants, so an export has nothing to restore.
+where it is, in shares of the input's side. The weights are constants, so an export has nothing to restore.
 """
 
 import io
@@ -18,43 +18,42 @@ import tensorflow as tf
 Weights = Iterator[np.ndarray]
 
 MARGIN = 10  # The pixels that P-Net reads along an axis, beyond two for each cell.
+CORNERS = np.array([0, 0, 1, 1], np.float32)
 
 
 def p_net(image: tf.Tensor, origin: tf.Tensor, grid: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Scores a grid of 12x12 cells of one [H, W, 3] image, at a stride of 2. Those past its edge mean nothing.
 
-    `origin`, in pixels, and `grid`, in cells, are given as rows, columns.
+    `origin`, in pixels, and `grid`, in cells, are given as rows, columns. Each cell gets offsets to its corners.
     """
     weights, tile = iter(_load("pnet")), 2 * grid + MARGIN
     size = tf.minimum(tf.shape(image)[:2] - origin, tile)
     x = _convolve(_centre(_filled(image, origin, size, tile, 0)), weights)
     x = _filled(x[0], [0, 0], size - 2, tile - 2, -1e3)  # So that pooling takes nothing from past the edge.
     x = _convolve(_convolve(tf.nn.max_pool2d(x, 2, 2, "VALID"), weights), weights)
-    offsets, logits = (_linear_convolution(x, weights)[0] for _ in range(2))
-    return _face_probability(logits), offsets
+    kernel, bias = _heads(weights)
+    odds, offsets = tf.split(tf.nn.bias_add(tf.nn.conv2d(x, kernel, 1, "VALID"), bias)[0], [1, 4], -1)
+    return tf.sigmoid(odds[..., 0]), offsets
 
 
-@tf.function(autograph=False)
 def r_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Takes [N, 24, 24, 3]."""
+    """Takes [N, 24, 24, 3]. Gives two corners, [N, 2, 2] as x, y."""
     weights = iter(_load("rnet"))
     x = tf.nn.max_pool2d(_convolve(_centre(patches), weights), 3, 2, "SAME")
     x = tf.nn.max_pool2d(_convolve(x, weights), 3, 2, "VALID")
-    x = _prelu(_dense(_flatten(_convolve(x, weights)), weights), weights)
-    offsets, logits = (_dense(x, weights) for _ in range(2))
-    return _face_probability(logits), offsets
+    scores, offsets = _conclude(_convolve(x, weights), weights)
+    return scores, tf.reshape(offsets + CORNERS, [-1, 2, 2])
 
 
-@tf.function(input_signature=[tf.TensorSpec([None, 48, 48, 3])], autograph=False)
-def o_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Also gives five landmarks, [N, 5, 2] as x, y in shares of the side."""
+def o_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Takes [N, 48, 48, 3]. Gives two corners and then five landmarks, [N, 7, 2]."""
     weights = iter(_load("onet"))
     x = tf.nn.max_pool2d(_convolve(_centre(patches), weights), 3, 2, "SAME")
     x = tf.nn.max_pool2d(_convolve(x, weights), 3, 2, "VALID")
     x = tf.nn.max_pool2d(_convolve(x, weights), 2, 2, "SAME")
-    x = _prelu(_dense(_flatten(_convolve(x, weights)), weights), weights)
-    offsets, points, logits = (_dense(x, weights) for _ in range(3))
-    return _face_probability(logits), offsets, tf.stack([points[:, :5], points[:, 5:]], -1)
+    scores, places = _conclude(_convolve(x, weights), weights)
+    pairs = [[0, 1], [2, 3], *([4 + point, 9 + point] for point in range(5))]
+    return scores, tf.gather(places + np.pad(CORNERS, (0, 10)), pairs, axis=1)
 
 
 @cache
@@ -78,26 +77,32 @@ def _filled(image: tf.Tensor, origin: tf.Tensor, size: tf.Tensor, full_size: tf.
     return tf.reshape(filled, [1, full_size[0], full_size[1], channels])
 
 
-def _linear_convolution(x: tf.Tensor, weights: Weights) -> tf.Tensor:
-    return tf.nn.bias_add(tf.nn.conv2d(x, next(weights), 1, "VALID"), next(weights))
-
-
 def _convolve(x: tf.Tensor, weights: Weights) -> tf.Tensor:
-    return _prelu(_linear_convolution(x, weights), weights)
+    """With PReLU."""
+    negated = tf.nn.bias_add(tf.nn.conv2d(x, -next(weights), 1, "VALID"), -next(weights))
+    slopes = next(weights).ravel()
+    if len(slopes) % 16 == 0:
+        return _prelu(negated, slopes)
+    # Rows that do not fill the processor's vectors are slow, so four pixels make one.
+    rows = _prelu(tf.reshape(negated, [-1, 4 * len(slopes)]), np.tile(slopes, 4))
+    return tf.reshape(rows, tf.shape(negated))
 
 
-def _dense(x: tf.Tensor, weights: Weights) -> tf.Tensor:
-    return tf.nn.bias_add(tf.matmul(x, next(weights)), next(weights))
+def _prelu(negated: tf.Tensor, slopes: np.ndarray) -> tf.Tensor:
+    """PReLU of x, given -x, which lets it use ReLU: that is several times as fast as a minimum."""
+    return tf.nn.relu(negated) * (1 - slopes) - negated
 
 
-def _prelu(x: tf.Tensor, weights: Weights) -> tf.Tensor:
-    return x + tf.minimum(x, 0) * (next(weights).ravel() - 1)
+def _conclude(x: tf.Tensor, weights: Weights) -> tuple[tf.Tensor, tf.Tensor]:
+    """The dense layers: the probability of a face, and all other outputs."""
+    flat = tf.reshape(tf.transpose(x, [0, 2, 1, 3]), [-1, x.shape[1:].num_elements()])  # By columns, as trained.
+    hidden = _prelu(tf.nn.bias_add(flat @ -next(weights), -next(weights)), next(weights).ravel())
+    kernel, bias = _heads(weights)
+    outputs = tf.nn.bias_add(hidden @ kernel, bias)
+    return tf.sigmoid(outputs[:, 0]), outputs[:, 1:]
 
 
-def _flatten(x: tf.Tensor) -> tf.Tensor:
-    """Column by column, as the weights were trained."""
-    return tf.reshape(tf.transpose(x, [0, 2, 1, 3]), [-1, x.shape[1:].num_elements()])
-
-
-def _face_probability(logits: tf.Tensor) -> tf.Tensor:
-    return tf.sigmoid(logits[..., 1] - logits[..., 0])
+def _heads(weights: Weights) -> list[np.ndarray]:
+    """The kernel and bias of a network's last layers as one, led by the log odds of a face."""
+    rest = list(weights)
+    return [np.concatenate([np.diff(logits), *places], -1) for *places, logits in (rest[::2], rest[1::2])]

@@ -4,16 +4,26 @@ import tensorflow as tf
 
 from fer_tf.vision.boxes import extent, shifted
 from fer_tf.vision.mtcnn_networks import MARGIN, p_net
+from fer_tf.vision.subgraph import IMAGE, SCALAR, subgraph
 
 CELL, PYRAMID_STEP, THRESHOLD = 12.0, 0.709, 0.6
 # These bound time and memory: past 11 megapixels the smallest face grows with the photo.
 MAX_LEVEL_PIXELS, MAX_PROPOSALS = 4e6, 2000
 # A tile's side, in cells. oneDNN compiles for each shape, which would make a photo of a new size four times as slow.
 TILE_STEP, MAX_TILE = 16, 96
+MAX_GAIN = 10.0  # The most that a dim picture is brightened. More would bring out only noise.
 
 
-def propose(image: tf.Tensor, min_face: tf.Tensor) -> tf.Tensor:
-    """[N, 4] corners of places in a uint8 RGB image that may hold a face."""
+def propose(image: tf.Tensor, min_face: tf.Tensor, min_gain: float = 1.0) -> tf.Tensor:
+    """[N, 4] corners of places in a uint8 RGB image that may hold a face, the likeliest first.
+
+    A picture that is dim all over is brightened. `min_gain` brightens any, which brings out its shadows.
+    """
+    return _propose(image, min_face, min_gain)
+
+
+@subgraph(IMAGE, SCALAR, SCALAR)
+def _propose(image: tf.Tensor, min_face: tf.Tensor, min_gain: tf.Tensor) -> tf.Tensor:
     full = extent(image)
     scale = tf.minimum(CELL / min_face, tf.sqrt(MAX_LEVEL_PIXELS / tf.reduce_prod(full)))
 
@@ -27,10 +37,12 @@ def propose(image: tf.Tensor, min_face: tf.Tensor) -> tf.Tensor:
         # Each level comes from the one before, which is far cheaper than from the photo.
         return (resized(level, size, "area"), size, tf.concat([boxes, found], 0), tf.concat([scores, confidence], 0))
 
+    first = resized(image, full * scale, "area")
+    first = tf.minimum(first * tf.clip_by_value(128 / tf.reduce_max(first), min_gain, MAX_GAIN), 255)
     *_, boxes, scores = tf.while_loop(
         lambda level, size, *_: tf.reduce_min(size) >= CELL,
         search,
-        (resized(image, full * scale, "area"), full * scale, tf.zeros([0, 4]), tf.zeros([0])),
+        (first, full * scale, tf.zeros([0, 4]), tf.zeros([0])),
         shape_invariants=tuple(map(tf.TensorShape, ([None, None, 3], [2], [None, 4], [None]))),
     )
     return tf.gather(boxes, tf.image.non_max_suppression(boxes, scores, MAX_PROPOSALS, 0.7))

@@ -66,3 +66,38 @@ def test_a_wrong_array_is_named():
 
 def test_tensors_serve_as_arrays_do():
     np.testing.assert_equal(detect_faces(tf.constant(portrait()), tf.constant(40.0)), detect_faces(portrait(), 40))
+
+
+HEAD = portrait()[60:400:2, 110:420:2]
+
+
+@pytest.mark.parametrize("turn", [1, 2, 3])
+def test_a_turned_face_is_found_where_it_lies(turn):
+    plain, found = detect_faces(HEAD), detect_faces(np.rot90(HEAD, turn))
+    points, (height, width, _) = plain.landmarks, HEAD.shape
+    for _ in range(turn):
+        points, height, width = np.stack([points[..., 1], width - points[..., 0]], -1), width, height
+    np.testing.assert_allclose(found.landmarks, points, atol=2)
+    ((x, y, width, height),) = found.boxes
+    assert ((points > [x, y]) & (points < [x + width, y + height])).all()
+
+
+@pytest.mark.parametrize("wall", [0, 255], ids=["dim", "backlit"])
+def test_a_face_in_the_dark_is_found_in_its_place(wall):
+    plain, dark = (np.pad(rgb, [(40, 40), (40, 40), (0, 0)], constant_values=wall) for rgb in (HEAD, HEAD // 14))
+    np.testing.assert_allclose(detect_faces(dark).landmarks, detect_faces(plain).landmarks, atol=4)
+
+
+def test_a_face_in_shadow_is_found_beside_a_lit_one():
+    assert len(detect_faces(np.hstack([HEAD, HEAD // 7])).boxes) == 2
+
+
+def test_a_face_that_overflows_the_picture_is_found():
+    whole = detect_faces(portrait()).landmarks
+    np.testing.assert_allclose(detect_faces(portrait()[170:300, 200:330]).landmarks, whole - [200, 170], atol=15)
+
+
+def test_real_pictures_without_a_face_give_none_at_any_turn(real_data):
+    for path in real_data.glob("photos/noface_*"):
+        for turn in range(4):
+            assert not any(len(detect_faces(np.rot90(read_image(path), turn) // dim).boxes) for dim in (1, 7))

@@ -4,13 +4,19 @@ import pytest
 import tensorflow as tf
 from tiny import face_clip, tiny_config
 
-from fer_tf.media import Frame
+from fer_tf.media import Frame, read_video
 from fer_tf.vision import detect_faces
 from fer_tf.vision.alignment import TEMPLATE, crop_faces, fit_poses, smooth_poses
+from fer_tf.vision.appearance import appearance_distances
 from fer_tf.vision.follower import follower, resample
+from fer_tf.vision.threads import unsplit
+from fer_tf.vision.tracking import initial_state
 
 SETTINGS = tiny_config().preprocess
 BIG = face_clip(0, "neutral")[0]
+# The one portrait has to play a second person too: paler, with less contrast, and with a beard.
+OTHER = np.uint8(60 + 0.7 * face_clip(1, "neutral")[0])
+OTHER[110:122, 60:100] //= 2
 SMALL = cv2.resize(face_clip(1, "happiness")[0], (110, 110), interpolation=cv2.INTER_AREA)
 
 
@@ -25,9 +31,20 @@ def frames(pictures, fps=12):
     return [Frame(index / fps, lambda rgb=rgb: rgb) for index, rgb in enumerate(pictures)]
 
 
-def ids(pictures):
-    timed = ((frame.time_s, frame.rgb()) for frame in frames(pictures))
-    return [sorted(seen.ids.tolist()) for _, seen in follower(SETTINGS, False).follow(timed)]
+def sightings(pictures, fps=12):
+    timed = ((frame.time_s, frame.rgb()) for frame in frames(pictures, fps))
+    return [seen for _, seen in follower(SETTINGS, False).follow(timed)]
+
+
+def ids(pictures, fps=12):
+    return [sorted(seen.ids.tolist()) for seen in sightings(pictures, fps)]
+
+
+def states(pictures):
+    state = initial_state()
+    for index, rgb in enumerate(pictures):
+        state, _ = unsplit(follower(SETTINGS, False).step)(state, rgb, index / 30)
+        yield state
 
 
 def test_two_people_keep_their_ids_while_one_is_hidden():
@@ -35,8 +52,68 @@ def test_two_people_keep_their_ids_while_one_is_hidden():
     assert ids([*both, *[scene((BIG, 22))] * 3, *both[::-1]]) == [[0, 1]] * 4 + [[0]] * 3 + [[0, 1]] * 4
 
 
-def test_a_cut_starts_new_tracks():
-    assert ids([scene((BIG, 10))] * 2 + [scene((BIG, 10), background=200)] * 2) == [[0], [0], [1], [1]]
+def test_a_cut_to_someone_else_before_the_same_wall_starts_a_new_track():
+    assert ids([scene((BIG, 10))] * 2 + [scene((OTHER, 10))] * 2) == [[0], [0], [1], [1]]
+
+
+def test_no_track_holds_two_people_who_swap_places():
+    before, after = sightings([scene((BIG, 10), (OTHER, 300)), scene((OTHER, 10), (BIG, 300))])
+    assert (sorted(before.ids), sorted(after.ids)) == ([0, 1], [2, 3])
+    same = np.argmin(appearance_distances(before.appearances, after.appearances), 1)
+    assert (abs(before.boxes[:, 0] - after.boxes[same, 0]) > 200).all()
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        scene((BIG, 10), background=230),
+        np.uint8(scene((BIG, 10)) * 0.3),
+        np.uint8(scene((BIG, 10)) * [1, 0.85, 0.65]),
+        cv2.resize(scene((BIG, 10)), None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA),
+        np.pad(scene((BIG, 250)), [(200, 0), (0, 0), (0, 0)]),
+    ],
+    ids=["slide", "dimmer", "lamp", "size", "shape"],
+)
+def test_a_track_outlasts_other_changes(after):
+    assert ids([scene((BIG, 10))] * 2 + [after] * 4) == [[0]] * 6
+
+
+@pytest.mark.parametrize(("turn", "light"), [(1, 1), (2, 1), (3, 0.15), (0, 0.15)])
+def test_a_turned_or_dim_video_is_followed_and_comes_out_upright(turn, light):
+    clip = face_clip(0, "happiness")
+    for plain, seen in zip(
+        sightings(clip), sightings(np.uint8(np.rot90(rgb, turn) * light) for rgb in clip), strict=True
+    ):
+        assert seen.ids.tolist() == [0]
+        assert np.corrcoef(plain.faces.ravel(), seen.faces.ravel())[0, 1] > 0.8
+        assert abs((seen.angles[0, 1] - plain.angles[0, 1] + 90 * turn + 180) % 360 - 180) < 8
+
+
+def test_a_still_face_is_measured_less_often_and_a_moving_one_in_every_frame():
+    def measured(pictures):
+        return len({state.measured_at.item() for state in states(pictures)})
+
+    assert measured([scene((BIG, 10))] * 15) == 3
+    assert measured([scene((BIG, 10 + 6 * n)) for n in range(15)]) == 15
+
+
+def test_a_video_without_faces_is_searched_a_few_times_a_second():
+    def searched(pictures):
+        return len({state.schedule.searched_at.item() for state in states(pictures)})
+
+    assert searched([scene()] * 30) == 1
+    assert 4 <= searched([scene((np.zeros((50, 50, 3)), 10 * n)) for n in range(30)]) <= 8
+
+
+def test_cropped_input_has_no_angles():
+    ((_, seen),) = follower(SETTINGS, True).follow([(0, BIG)])
+    assert seen.angles.shape == (1, 2) and np.isnan(seen.angles).all() and seen.appearances.any()
+
+
+def test_real_actors_keep_one_track_each(real_data):
+    clips = [next(real_data.glob(f"ravdess/**/0?-01-05-02-01-01-{actor:02}.mp4")) for actor in (2, 4, 6)]
+    found = ids([frame.rgb() for clip in clips for frame in list(read_video(clip))[:8]], fps=3)
+    assert found == [[0]] * 8 + [[1]] * 8 + [[2]] * 8
 
 
 def test_someone_who_walks_in_is_found_within_a_second():
