@@ -1,6 +1,6 @@
 """Time fer_tf beside each peer, in one run, and print Markdown tables.
 
-DATA holds photos/, cremad/ (360p clips), video/ (720p clips) and ravdess/.
+DATA holds photos/, cremad/ (360p clips), video/ (720p clips), ravdess/, fairface/ and london/.
 """
 
 import argparse
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.measure import isolated, show
 
-BESIDE_PEERS = ("flow", "detection", "preparation", "video", "serving", "training", "start")
+BESIDE_PEERS = ("flow", "detection", "faces", "preparation", "video", "serving", "training", "start")
 ALONE = ("interfaces", "endurance")
 
 

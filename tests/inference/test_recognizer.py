@@ -25,7 +25,6 @@ from fer_tf.config import Preprocess
 from fer_tf.errors import UnreadableMedia
 from fer_tf.media import Frame, read_image, read_video, to_rgb, video_writer
 from fer_tf.vision import follower
-from fer_tf.vision.detection import cascade
 
 FACE = face_clip(0, "happiness")[-1]
 GREY = np.full((160, 160, 3), 110, np.uint8)
@@ -223,11 +222,10 @@ def test_answers_come_while_an_endless_video_is_read(recognizer):
 
 def test_photos_of_new_sizes_cause_no_tracing(recognizer):
     recognizer.predict(UPRIGHT)
-    functions = (cascade, recognizer.scorer.score_faces)
-    before = [function.experimental_get_tracing_count() for function in functions]
+    before = recognizer.scorer.score_faces.experimental_get_tracing_count()
     for count, side in enumerate(range(150, 300, 37), 1):
         assert len(recognizer.predict(np.hstack([UPRIGHT.resize((side, side + 20))] * count))) == count
-    assert [function.experimental_get_tracing_count() for function in functions] == before
+    assert recognizer.scorer.score_faces.experimental_get_tracing_count() == before
 
 
 def test_a_folder_of_videos_is_not_a_clip_without_faces(recognizer, tmp_path):
