@@ -11,14 +11,16 @@ Result = TypeVar("Result")
 _END: Any = object()
 
 
-def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+def side_by_side(
+    work: Callable[[Item], Result], items: Iterable[Item], most: int = 16
+) -> Generator[Result, None, None]:
     """As `map`, with a thread a core. It keeps only a little ahead, and closing it drops what has not begun."""
-    cores = min(os.cpu_count() or 1, 16)
+    cores = min(os.cpu_count() or 1, most)
     threads, due = ThreadPoolExecutor(cores), deque[Future[Result]]()
     try:
         for item in items:
             due.append(threads.submit(work, item))
-            if len(due) > 4 * cores:
+            if len(due) > 8 * cores:
                 yield due.popleft().result()
         yield from (future.result() for future in due)
     finally:

@@ -4,7 +4,9 @@ import logging
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from pathlib import Path
+from typing import cast
 
 from tqdm import tqdm
 
@@ -29,10 +31,11 @@ class Job:
     unreadable: list[Input] = field(default_factory=list)  # Filled as the rows are made.
 
     def rows(self, inputs: Sequence[Input]) -> Generator[Row, None, None]:
-        for each in tqdm(inputs, unit="file", delay=2, disable=not self.progress or len(inputs) == 1):
+        quiet = not self.progress or len(inputs) == 1
+        for each, faces in tqdm(self._answers(inputs), total=len(inputs), unit="file", delay=2, disable=quiet):
             found = False
             try:
-                for face in self._faces(each):
+                for face in faces:
                     found = True
                     yield face_row(each.source, face)
             except UnreadableMedia as error:
@@ -43,13 +46,24 @@ class Job:
                 if not found:
                     yield {"source": each.source, "status": "no_face"}
 
-    def _faces(self, each: Input) -> Iterator[Face]:
-        if isinstance(each.place, Path) and is_image(each.place) and not timing(each.place):  # A PNG may be animated.
-            faces = self.recognizer.predict(each.place, cropped=self.cropped)
-            if self.annotator:
-                self.annotator.photo(each.place, each.name, faces)
-            yield from faces
-        elif self.per_clip:
+    def _answers(self, inputs: Sequence[Input]) -> Iterator[tuple[Input, Iterator[Face]]]:
+        for are_photos, group in groupby(inputs, _is_photo):
+            if are_photos:
+                photos = list(group)
+                answers = self.recognizer.predict_photos(map(_path, photos), cropped=self.cropped)
+                yield from ((each, self._photo(each, faces)) for each, faces in zip(photos, answers, strict=True))
+            else:
+                yield from ((each, self._video(each)) for each in group)
+
+    def _photo(self, each: Input, faces: list[Face] | UnreadableMedia) -> Iterator[Face]:
+        if isinstance(faces, UnreadableMedia):
+            raise faces
+        if self.annotator:
+            self.annotator.photo(_path(each), each.name, faces)
+        yield from faces
+
+    def _video(self, each: Input) -> Iterator[Face]:
+        if self.per_clip:
             try:
                 yield from self.recognizer.predict_tracks(self._frames(each), self.cropped)
             except UnreadableMedia:
@@ -75,3 +89,11 @@ class Job:
         fps, seconds = (None if isinstance(each.place, int) else timing(each.place)) or (0, 0)
         total, quiet = round(fps * seconds) or None, not self.progress
         return iter(tqdm(open_clip(each.place), each.name.name, total, False, unit="frame", delay=2, disable=quiet))
+
+
+def _is_photo(each: Input) -> bool:
+    return isinstance(each.place, Path) and is_image(each.place) and not timing(each.place)  # A PNG may be animated.
+
+
+def _path(photo: Input) -> Path:
+    return cast(Path, photo.place)

@@ -9,7 +9,9 @@ class Face:
     probabilities: dict[str, float]
     frame: int | None = None  # These three are None for a photo.
     time_s: float | None = None
-    track: int | None = None  # The same for one person, until a cut or a second out of sight.
+    track: int | None = None  # The same for one person, until a second out of sight.
+    yaw: float | None = None  # Degrees; positive when the nose points to the right of the upright face.
+    roll: float | None = None  # Degrees; positive clockwise. Both are None for a cropped face.
 
     @property
     def label(self) -> str:

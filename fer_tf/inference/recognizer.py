@@ -1,8 +1,12 @@
 """Answers for anyone's photos and videos."""
 
+import math
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,11 +16,15 @@ from fer_tf.errors import UnreadableMedia
 from fer_tf.inference.face import Face
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.storage import Stored
-from fer_tf.inference.stream import CHUNK_FRAMES, Scorer, score_frames, score_in_batches
+from fer_tf.inference.stream import BATCH, Scorer, score_frames, score_in_batches
 from fer_tf.media import Frame, FrameFolder, Photo, open_clip, to_rgb
-from fer_tf.threads import read_ahead
-from fer_tf.vision.follower import follower
+from fer_tf.threads import read_ahead, side_by_side
+from fer_tf.vision.follower import Sightings, follower
 from fer_tf.vision.forks import refuse_forked_tensorflow
+from fer_tf.vision.session import in_own_session
+
+PHOTOS_AT_ONCE = 4  # Each takes some hundred megabytes, if it is from a phone.
+PHOTOS_A_BATCH = 16
 
 
 class Recognizer:
@@ -43,10 +51,26 @@ class Recognizer:
 
     def predict(self, photo: Photo, *, cropped: bool = False) -> list[Face]:
         """The faces in a path, encoded bytes, a PIL image or a uint8 RGB array, largest first."""
+        (faces,) = self._answers([self._look(photo, cropped)])
+        return faces
+
+    def predict_photos(
+        self, photos: Iterable[Photo], *, cropped: bool = False
+    ) -> Iterator[list[Face] | UnreadableMedia]:
+        """As `predict` for each in turn, but side by side and in batches. An unreadable one gives its error."""
+
+        def look(photo: Photo) -> Sightings | UnreadableMedia:
+            try:
+                return self._look(photo, cropped)
+            except UnreadableMedia as error:
+                return error.with_traceback(None)  # That would hold on to the picture.
+
         refuse_forked_tensorflow()
-        ((_, seen),) = follower(self.record.config.preprocess, cropped).follow([(0.0, to_rgb(photo))])
-        scores = score_in_batches(self.scorer, seen.faces)
-        return [self._face(box, each) for box, each in zip(seen.boxes, scores, strict=True)]
+        in_own_session(follower(self.record.config.preprocess, cropped).step)  # Before threads race to make it.
+        with closing(side_by_side(look, photos, PHOTOS_AT_ONCE)) as looks:
+            while batch := list(islice(looks, PHOTOS_A_BATCH)):
+                answers = self._answers([seen for seen in batch if isinstance(seen, Sightings)])
+                yield from (next(answers) if isinstance(seen, Sightings) else seen for seen in batch)
 
     def predict_video(
         self, video: str | Path | FrameFolder | int, *, per: Literal["frame", "clip"] = "frame", cropped: bool = False
@@ -67,10 +91,10 @@ class Recognizer:
         """A list for every frame, empty where there is no face."""
         refuse_forked_tensorflow()
         pictures = read_ahead(((frame.time_s, frame.rgb()) for frame in frames), 2)
-        seen = read_ahead(follower(self.record.config.preprocess, cropped).follow(pictures), CHUNK_FRAMES)
+        seen = read_ahead(follower(self.record.config.preprocess, cropped).follow(pictures), BATCH)
         index = None
         for index, (time_s, faces) in enumerate(score_frames(seen, self.scorer)):
-            yield [self._face(box, scores, index, time_s, track) for track, box, scores in faces]
+            yield [self._face(*answer, index, time_s, track) for track, *answer in faces]
         if index is None:
             raise UnreadableMedia("the clip has no frames")
 
@@ -94,12 +118,26 @@ class Recognizer:
         for track_id in everyone.ranking():
             track = everyone.of_track(track_id)
             middle, scores = len(track.ids) // 2, self.scorer.score_track(track.faces, track.times)
-            yield self._face(track.boxes[middle], scores, None, float(track.times[middle]), int(track_id))
+            yield self._face(
+                track.boxes[middle], track.angles[middle], scores, None, float(track.times[middle]), int(track_id)
+            )
         if damage:
             raise damage
 
-    def _face(self, box: Any, scores: Any, *place: Any) -> Face:
+    def _look(self, photo: Photo, cropped: bool) -> Sightings:
+        refuse_forked_tensorflow()
+        ((_, seen),) = follower(self.record.config.preprocess, cropped).follow([(0.0, to_rgb(photo))])
+        return seen
+
+    def _answers(self, photos: list[Sightings]) -> Iterator[list[Face]]:
+        scores = iter(score_in_batches(self.scorer, [face for seen in photos for face in seen.faces]))
+        for seen in photos:
+            yield [self._face(box, angles, next(scores)) for box, angles in zip(seen.boxes, seen.angles, strict=True)]
+
+    def _face(self, box: Any, angles: Any, scores: Any, *place: Any) -> Face:
         x, y, width, height = np.asarray(box).tolist()
         left, top = round(x), round(y)
         probabilities = dict(zip(self.classes, np.asarray(scores).tolist(), strict=True))
-        return Face((left, top, round(x + width) - left, round(y + height) - top), probabilities, *place)
+        face = Face((left, top, round(x + width) - left, round(y + height) - top), probabilities, *place)
+        yaw, roll = np.asarray(angles).tolist()
+        return face if math.isnan(yaw) else replace(face, yaw=round(yaw, 1), roll=round(roll, 1))

@@ -1,5 +1,6 @@
 """Score every face of every frame of a video, holding only a second or two of it."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
@@ -12,9 +13,12 @@ from fer_tf.vision.clip import tick
 from fer_tf.vision.follower import CONFIRMING_FRAMES, Sightings
 from fer_tf.vision.tracking import PATIENCE_S
 
-CHUNK_FRAMES = 8  # Scored in one go.
+# Frames are scored in one go, which is quickest for a whole batch. A live source gets its answers by chunks.
+BATCH, CHUNK_FRAMES, LONGEST_WAIT_S = 32, 8, 0.25
 
-Scored = list[tuple[int, np.ndarray, np.ndarray]]  # Each face of a frame: track, box, probabilities.
+Scored = list[
+    tuple[int, np.ndarray, np.ndarray, np.ndarray]
+]  # Each face of a frame: track, box, angles, probabilities.
 
 
 class Scorer(Protocol):
@@ -44,9 +48,9 @@ def score_frames(frames: Iterable[tuple[float, Sightings]], scorer: Scorer) -> I
         else:
             scores = iter(score_in_batches(scorer, [seen.faces[n] for _, seen, n in shown]))
         for (time_s, seen), places in zip(due, real, strict=True):
-            yield time_s, [(int(seen.ids[n]), seen.boxes[n], next(scores)) for n in places]
+            yield time_s, [(int(seen.ids[n]), seen.boxes[n], seen.angles[n], next(scores)) for n in places]
 
-    needed = 0
+    needed, answered_at = 0, time.monotonic()
     try:
         for time_s, seen in frames:
             needed = min(needed + 1, CONFIRMING_FRAMES)
@@ -54,9 +58,10 @@ def score_frames(frames: Iterable[tuple[float, Sightings]], scorer: Scorer) -> I
             sightings.update(seen.ids)
             if windows:
                 windows.add(time_s, seen)
-            if len(waiting) > CHUNK_FRAMES and time_s - waiting[CHUNK_FRAMES - 1][0] >= delay_s:
-                yield from answer(waiting[:CHUNK_FRAMES], needed)
-                del waiting[:CHUNK_FRAMES]
+            due = sum(time_s - earlier >= delay_s for earlier, _ in waiting[:-1]) // CHUNK_FRAMES * CHUNK_FRAMES
+            if due >= BATCH or (due and time.monotonic() - answered_at > LONGEST_WAIT_S):
+                yield from answer(waiting[:due], needed)
+                waiting, answered_at = waiting[due:], time.monotonic()
                 if windows:
                     windows.forget_before(waiting[0][0] - delay_s - PATIENCE_S)
     except UnreadableMedia:
@@ -65,8 +70,8 @@ def score_frames(frames: Iterable[tuple[float, Sightings]], scorer: Scorer) -> I
     yield from answer(waiting, needed)
 
 
-def score_in_batches(scorer: Scorer, faces: Sequence[np.ndarray], size: int = 32) -> list[np.ndarray]:
-    batches = (np.stack(faces[start : start + size]) for start in range(0, len(faces), size))
+def score_in_batches(scorer: Scorer, faces: Sequence[np.ndarray]) -> list[np.ndarray]:
+    batches = (np.stack(faces[start : start + BATCH]) for start in range(0, len(faces), BATCH))
     return [scores for batch in batches for scores in np.asarray(scorer.score_faces(batch))]
 
 

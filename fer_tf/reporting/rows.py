@@ -10,6 +10,7 @@ from fer_tf.inference.face import Face
 from fer_tf.reporting.cases import as_text, score_columns
 
 COLUMNS = ("source", "frame", "time_s", "track", "x", "y", "width", "height", "status", "label", "confidence")
+LAST_COLUMNS = ("yaw", "roll", "reason")  # After the scores.
 TABLE = "{:>6} {:>8} {:>5} {:>5} {:>5} {:>5} {:>6}  {:10} {:10} {:>10}  {}\n"
 
 Row = dict[str, Any]
@@ -24,13 +25,13 @@ def face_row(source: str, face: Face) -> Row:
     time_s = None if face.time_s is None else round(face.time_s, 3)
     values = (source, face.frame, time_s, face.track, *face.box, "ok", face.label, round(face.confidence, 6))
     scores = (round(score, 6) for score in face.probabilities.values())
-    return dict(zip((*COLUMNS, *score_columns(list(face.probabilities))), (*values, *scores), strict=True))
+    return dict(zip(_columns(list(face.probabilities)), (*values, *scores, face.yaw, face.roll, None), strict=True))
 
 
 def are_our_columns(names: Sequence[str]) -> bool:
     """Of any model and release. A column that somebody has added makes the file theirs."""
     first, rest = names[: len(COLUMNS)], names[len(COLUMNS) :]
-    return tuple(first) == COLUMNS and all(name.startswith("p_") or name == "reason" for name in rest)
+    return tuple(first) == COLUMNS and all(name.startswith("p_") or name in LAST_COLUMNS for name in rest)
 
 
 def as_csv(classes: Sequence[str]) -> Layout:
@@ -54,7 +55,7 @@ def printable(value: Any) -> str:
 
 
 def _columns(classes: Sequence[str]) -> list[str]:
-    return [*COLUMNS, *score_columns(classes), "reason"]
+    return [*COLUMNS, *score_columns(classes), *LAST_COLUMNS]
 
 
 def _csv_line(cells: Iterable[Any]) -> str:

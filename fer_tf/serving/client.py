@@ -6,6 +6,7 @@ import json
 import time
 import urllib.error
 import urllib.request
+from collections.abc import Iterable, Iterator
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -92,7 +93,17 @@ class RemoteRecognizer(Recognizer):
         as_it_is = isinstance(data, bytes) and data.startswith((b"\xff\xd8\xff", b"\x89PNG"))
         image = _b64(data) if as_it_is else _png(rgb)  # type: ignore[arg-type]
         answer = _unless_refused(self.scorer.ask("cropped" if cropped else "serving_default", [image])[0])
-        return [self._face(answer["boxes"][n], answer["probabilities"][n]) for n in range(answer["count"])]
+        angles = answer.get("angles", [[np.nan] * 2] * answer["count"])
+        return [self._face(answer["boxes"][n], angles[n], answer["probabilities"][n]) for n in range(answer["count"])]
+
+    def predict_photos(
+        self, photos: Iterable[Photo], *, cropped: bool = False
+    ) -> Iterator[list[Face] | UnreadableMedia]:
+        for photo in photos:
+            try:
+                yield self.predict(photo, cropped=cropped)
+            except UnreadableMedia as error:
+                yield error
 
 
 def _unless_refused(answer: dict[str, Any]) -> dict[str, Any]:

@@ -38,18 +38,20 @@ class Signatures:
             image, status = decode(data)
             _, seen = follower(self.settings, cropped).step(initial_state(), image, 0.0)
             status = _final_status(status, seen, tf.size(seen.ids) > MAX_FACES)
-            boxes, scores = tf.cond(
+            parts = tf.cond(
                 status == "ok",
-                lambda: (seen.boxes, self.model.score_faces(seen.faces)),
-                lambda: (tf.zeros([0, 4]), tf.zeros([0, len(self.classes)])),
+                lambda: (seen.boxes, seen.angles, self.model.score_faces(seen.faces)),
+                lambda: (tf.zeros([0, 4]), tf.zeros([0, 2]), tf.zeros([0, len(self.classes)])),
             )
-            return status, tf.shape(boxes)[0], *(_padded(rows) for rows in (boxes, scores))
+            return status, tf.shape(parts[0])[0], *map(_padded, parts)
 
-        kinds = (tf.string, tf.int32, tf.float32, tf.float32)
-        status, count, boxes, scores = tf.map_fn(one, images, fn_output_signature=kinds, parallel_iterations=2)
+        kinds = (tf.string, tf.int32, *[tf.float32] * 3)
+        status, count, boxes, angles, scores = tf.map_fn(one, images, fn_output_signature=kinds, parallel_iterations=2)
         most = tf.maximum(tf.reduce_max(count), 1)
         labels = self._labels(scores[:, :most], tf.sequence_mask(count, most))
         faces = {"count": count, "boxes": boxes[:, :most], "probabilities": scores[:, :most], "labels": labels}
+        if not cropped:
+            faces["angles"] = angles[:, :most]
         return faces | {"status": status, "classes": self._class_names(status)}
 
     def clips(self, frames: tf.Tensor, times: tf.Tensor, *, cropped: bool) -> Outputs:

@@ -11,10 +11,11 @@ import tensorflow as tf
 
 from fer_tf.vision.alignment import fit_poses
 from fer_tf.vision.boxes import areas, extent, overlaps, spanned, visible_xywh
+from fer_tf.vision.forks import refuse_forked_tensorflow
 from fer_tf.vision.inspection import Detections, inspect, screen
 from fer_tf.vision.proposals import MAX_PROPOSALS, propose
+from fer_tf.vision.session import in_own_session
 from fer_tf.vision.subgraph import IMAGE, SCALAR, subgraph
-from fer_tf.vision.threads import unsplit
 from fer_tf.vision.turns import in_picture, turns_of, upright_image
 
 MIN_FACE = 20.0
@@ -36,7 +37,8 @@ EVIDENCE, TURNED_EVIDENCE, MARGIN = 3.0, 6.5, 1.0
 
 def detect_faces(rgb: Any, min_face: float = MIN_FACE) -> Detections:
     """Faces in a uint8 [H, W, 3] RGB image, largest first, as NumPy arrays. Boxes are x, y, width, height."""
-    return unsplit(_visible_faces.get_concrete_function())(checked_image(rgb), float(min_face))
+    refuse_forked_tensorflow()
+    return in_own_session(_visible_faces.get_concrete_function())(checked_image(rgb), float(min_face))
 
 
 def checked_image(rgb: Any) -> np.ndarray:

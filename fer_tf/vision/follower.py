@@ -16,8 +16,8 @@ from fer_tf.vision.boxes import extent, visible_xywh
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, tick
 from fer_tf.vision.detection import checked_image
 from fer_tf.vision.precision import full_precision
+from fer_tf.vision.session import in_own_session
 from fer_tf.vision.subgraph import IMAGE
-from fer_tf.vision.threads import unsplit
 from fer_tf.vision.tracking import MAX_FACES, STATE_SPEC, TrackerState, advance, initial_state
 
 CONFIRMING_FRAMES = 2  # A face that is seen in fewer frames of a video is taken for a false detection.
@@ -74,7 +74,7 @@ class Follower:
 
     def follow(self, pictures: Iterable[tuple[float, np.ndarray]]) -> Iterator[tuple[float, Sightings]]:
         """From each time and its uint8 RGB picture, to that time and the faces seen."""
-        step, state = unsplit(self.step), initial_state()
+        step, state = in_own_session(self.step), initial_state()
         for time_s, rgb in pictures:
             state, seen = step(state, checked_image(rgb), time_s)
             if len(seen.ids) > MAX_FACES:

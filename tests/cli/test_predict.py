@@ -19,6 +19,7 @@ from tqdm import tqdm
 
 import fer_tf
 from fer_tf import predict
+from fer_tf.errors import UnreadableMedia
 from fer_tf.inference.face import Face
 from fer_tf.media import Frame, read_image, read_video, to_rgb, write_video
 from fer_tf.reporting.cases import Case, Predictions
@@ -32,17 +33,21 @@ def fake(monkeypatch, tmp_path):
     """The command's recognizer, in an empty folder: a face in every picture, after a call of `before_each`."""
     scores = {"happiness": 0.75, "neutral": 0.25}
 
-    def predict(photo, cropped):
-        fake.before_each()
-        to_rgb(photo)
-        return [Face((2, 20, 20, 20), scores)]
+    def predict_photos(photos, cropped):
+        for photo in photos:
+            fake.before_each()
+            try:
+                yield to_rgb(photo).size and [Face((2, 20, 20, 20), scores)]
+            except UnreadableMedia as error:
+                yield error
 
     def predict_frames(frames, cropped):
         for number, frame in enumerate(frames):
             fake.before_each()
             yield [Face((2, 20, 20, 20), scores, number, frame.time_s, 0)]
 
-    fake = SimpleNamespace(classes=list(scores), predict=predict, predict_frames=predict_frames, before_each=int)
+    fake = SimpleNamespace(classes=list(scores), before_each=int)
+    fake.predict_photos, fake.predict_frames = predict_photos, predict_frames
     monkeypatch.setattr(fer_tf, "load", lambda model: fake)
     monkeypatch.chdir(tmp_path)
     return fake

@@ -301,3 +301,24 @@ def test_a_follower_first_made_while_tracing_works_afterwards():
     settings = Preprocess(size=33)
     tf.function(lambda: follower.follower(settings, True) and None)()
     assert len(follower.follower(settings, True).whole_clip([Frame(0.0, lambda: FACE)]).ids) == 1
+
+
+def test_many_photos_get_the_answers_of_each_alone_in_order(recognizer):
+    kinds = [FACE, GREY, b"no image", np.hstack([FACE, FACE[:, ::-1]]), UPRIGHT]
+    photos = [kinds[n] for n in np.random.default_rng(0).integers(len(kinds), size=40)]
+    for photo, faces in zip(photos, recognizer.predict_photos(photos), strict=True):
+        if photo is kinds[2]:
+            assert isinstance(faces, UnreadableMedia)
+        else:
+            alone = recognizer.predict(photo)
+            assert [face.box for face in faces] == [face.box for face in alone]
+            np.testing.assert_allclose(list(map(scores, faces)), list(map(scores, alone)), atol=1e-5)
+
+
+def test_the_heads_angles_reach_the_rows_and_a_cropped_face_has_none(tmp_path, capfd):
+    for degrees in (0, 20, 90):
+        Image.fromarray(FACE).rotate(-degrees).save(tmp_path / f"{degrees}.png")
+    rows = command(capfd, tmp_path)
+    rolls = [float(row["roll"]) for row in rows]
+    assert np.subtract(rolls, rolls[0]) == pytest.approx([0, 20, 90], abs=5) and abs(float(rows[0]["yaw"])) < 20
+    assert {row["yaw"] + row["roll"] for row in command(capfd, tmp_path, "--cropped")} == {""}

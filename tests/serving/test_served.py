@@ -74,6 +74,7 @@ def test_python_the_command_and_the_export_agree_alone_and_in_a_batch(served, ru
         (tmp_path / "photo.jpg").write_bytes(photo)
         np.testing.assert_allclose(answer["probabilities"][:count], scores(faces), atol=1e-3)
         np.testing.assert_allclose(answer["boxes"][:count], [face.box for face in faces], atol=1)
+        np.testing.assert_allclose(answer["angles"][:count], [(face.yaw, face.roll) for face in faces], atol=0.2)
         assert answer["labels"][:count] == [face.label for face in faces]
     for where in (("--model", runs(method).folder), ("--server", f"{served}/{method}")):
         np.testing.assert_allclose(row_scores(command(capfd, tmp_path / "photo.jpg", *where)), scores(faces), atol=1e-3)

@@ -16,7 +16,7 @@ from fer_tf.vision.subgraph import call
 
 
 @cache
-def unsplit(function: tf.types.experimental.ConcreteFunction) -> Callable[..., Any]:
+def in_own_session(function: tf.types.experimental.ConcreteFunction) -> Callable[..., Any]:
     """The same function on the CPU, with NumPy arrays in and out. It casts them to the types it needs.
 
     Operations that do not wait for each other, such as those on two tiles, still run side by side.
