@@ -16,9 +16,7 @@ from fer_tf.vision.tracking import PATIENCE_S
 # Frames are scored in one go, which is quickest for a whole batch. A live source gets its answers by chunks.
 BATCH, CHUNK_FRAMES, LONGEST_WAIT_S = 32, 8, 0.25
 
-Scored = list[
-    tuple[int, np.ndarray, np.ndarray, np.ndarray]
-]  # Each face of a frame: track, box, angles, probabilities.
+Scored = list[tuple[int, np.ndarray, np.ndarray, np.ndarray]]  # Each face: track, box, angles, probabilities.
 
 
 class Scorer(Protocol):

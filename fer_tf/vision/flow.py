@@ -61,7 +61,8 @@ def _solve(first: tf.Tensor, second: tf.Tensor, warp: Callable) -> tf.Tensor:
             )
 
         def refine(*state: tf.Tensor) -> tuple:
-            return _refine(first, *warp(second, *state[:2]), state, iterations)
+            warped, inside = warp(second, *state[:2])
+            return _refine(first, warped, inside, state, iterations)
 
         return _repeat(WARPS[min(level, len(WARPS) - 1)], refine, (u, v, *[zero] * 4))[:2]
 
