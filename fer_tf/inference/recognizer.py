@@ -21,7 +21,6 @@ from fer_tf.media import Frame, FrameFolder, Photo, open_clip, to_rgb
 from fer_tf.threads import read_ahead, side_by_side
 from fer_tf.vision.follower import Sightings, follower
 from fer_tf.vision.forks import refuse_forked_tensorflow
-from fer_tf.vision.session import in_own_session
 
 PHOTOS_AT_ONCE = 4  # Each takes some hundred megabytes, if it is from a phone.
 PHOTOS_A_BATCH = 16
@@ -66,7 +65,7 @@ class Recognizer:
                 return error.with_traceback(None)  # That would hold on to the picture.
 
         refuse_forked_tensorflow()
-        in_own_session(follower(self.record.config.preprocess, cropped).step)  # Before threads race to make it.
+        _ = follower(self.record.config.preprocess, cropped).local_step  # Before threads race to make it.
         with closing(side_by_side(look, photos, PHOTOS_AT_ONCE)) as looks:
             while batch := list(islice(looks, PHOTOS_A_BATCH)):
                 answers = self._answers([seen for seen in batch if isinstance(seen, Sightings)])

@@ -23,7 +23,6 @@ from fer_tf.pipelines.items import Prepared, failures, refresh, usable
 from fer_tf.threads import side_by_side
 from fer_tf.vision.clip import Clip, clip_spec, describe, growing_array
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
-from fer_tf.vision.session import in_own_session
 from fer_tf.workers import Cluster
 
 CHUNK = 64  # Frames described at a time, which bounds the memory that a long clip takes.
@@ -71,7 +70,7 @@ def fill(items: Sequence[Prepared], settings: Preprocess, progress: bool = True)
     # These are made and cached here, before threads race to do so.
     _clip_maker(settings)
     for cropped in {item.sample.cropped for item in pending}:
-        in_own_session(follower(settings, cropped).step)
+        _ = follower(settings, cropped).local_step
 
     def work(item: Prepared) -> None:
         record = _record(item.sample, settings)

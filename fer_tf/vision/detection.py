@@ -4,6 +4,8 @@ MTCNN knows upright faces that fit the picture. So what it finds is also tried a
 where it is sure of nothing, so are its best proposals, those of the shadows, and the picture as a whole.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,7 @@ EVIDENCE, TURNED_EVIDENCE, MARGIN = 3.0, 6.5, 1.0
 def detect_faces(rgb: Any, min_face: float = MIN_FACE) -> Detections:
     """Faces in a uint8 [H, W, 3] RGB image, largest first, as NumPy arrays. Boxes are x, y, width, height."""
     refuse_forked_tensorflow()
-    return in_own_session(_visible_faces.get_concrete_function())(checked_image(rgb), float(min_face))
+    return _detector()(checked_image(rgb), float(min_face))
 
 
 def checked_image(rgb: Any) -> np.ndarray:
@@ -46,6 +48,11 @@ def checked_image(rgb: Any) -> np.ndarray:
     if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
         raise ValueError(f"Expected a uint8 image of shape [H, W, 3], got {rgb.dtype} {list(rgb.shape)}.")
     return rgb
+
+
+@cache
+def _detector() -> Callable[..., Detections]:
+    return in_own_session(_visible_faces.get_concrete_function, Detections(0, 0, 0), "detect_faces")
 
 
 @tf.function(input_signature=[IMAGE, SCALAR], autograph=False)

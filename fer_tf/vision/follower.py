@@ -1,7 +1,7 @@
 """Tracking and alignment together: frames go in one at a time, and aligned faces come out."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -67,14 +67,23 @@ def sightings_spec(settings: Preprocess) -> Sightings:
 
 class Follower:
     def __init__(self, settings: Preprocess, cropped: bool) -> None:
-        self.settings = settings
-        step = full_precision()(self._take_whole if cropped else self._track)
-        signature = [STATE_SPEC, IMAGE, tf.TensorSpec([])]
-        self.step = tf.function(step, input_signature=signature, autograph=False).get_concrete_function()
+        self.settings, self.cropped = settings, cropped
+
+    @cached_property
+    def step(self) -> tf.types.experimental.ConcreteFunction:
+        """From the tracker's state, a picture and its time, to the next state and the faces seen. Exports call it."""
+        step = full_precision()(self._take_whole if self.cropped else self._track)
+        return tf.function(step, [STATE_SPEC, IMAGE, tf.TensorSpec([])], autograph=False).get_concrete_function()
+
+    @cached_property
+    def local_step(self) -> Callable[..., tuple[TrackerState, Sightings]]:
+        """The same, for arrays."""
+        results, key = (STATE_SPEC, sightings_spec(self.settings)), (face_shape(self.settings), self.cropped)
+        return in_own_session(lambda: self.step, results, key)
 
     def follow(self, pictures: Iterable[tuple[float, np.ndarray]]) -> Iterator[tuple[float, Sightings]]:
         """From each time and its uint8 RGB picture, to that time and the faces seen."""
-        step, state = in_own_session(self.step), initial_state()
+        step, state = self.local_step, initial_state()
         for time_s, rgb in pictures:
             state, seen = step(state, checked_image(rgb), time_s)
             if len(seen.ids) > MAX_FACES:
