@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -60,6 +62,13 @@ def peer_process() -> AbstractContextManager[Callable[..., Any]]:
 def isolated(function: Callable, *arguments: object, **environment: str) -> Any:
     with process(**environment) as call:
         return call(function, *arguments)
+
+
+def fresh_python(*words: object, cwd: Path | None = None, **environment: str) -> str:
+    """What a new interpreter prints, without the variables that `tune_process` has set here."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_")} | environment
+    command = [sys.executable, *map(str, words)]
+    return subprocess.run(command, cwd=cwd, env=environment, check=True, capture_output=True, text=True).stdout
 
 
 def in_turns(*clocks: Callable[[], float], rounds: int = 3) -> list[float]:

@@ -180,7 +180,7 @@ def test_an_unreadable_input_is_explained_and_fails_the_finished_run(capfd, kind
     broken, sound = rows(f"rows.{kind}")
     assert (broken["status"], sound["status"]) == ("unreadable", "ok") and "1 of 2" in capfd.readouterr().err
     assert "not an image" in broken["reason"] and not sound["reason"]
-    assert list(sound) == [*RELEASED[:-1], "p_happiness", "p_neutral", "reason"]
+    assert list(sound) == [*RELEASED[:-1], "p_happiness", "p_neutral", "yaw", "roll", "reason"]
 
 
 def test_a_carriage_return_in_a_name_stays_in_its_row(capfd):
