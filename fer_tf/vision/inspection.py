@@ -11,7 +11,8 @@ from fer_tf.vision.proposals import MAX_GAIN
 from fer_tf.vision.subgraph import IMAGE, SCALAR, subgraph
 from fer_tf.vision.turns import in_picture, upright_patches
 
-R_BATCH = 16  # A photo gives R-Net any number of boxes up to thousands. O-Net gets few, so it meets few shapes.
+R_BATCH = 16  # A photo gives R-Net any number of boxes up to thousands.
+O_BATCH = 16  # At most, which bounds the memory for a crowd. O-Net mostly gets a few, and padding would cost more.
 GREY = 127.5  # What lies outside the picture.
 DARK = 64.0  # A patch whose middle is below this in every colour is brightened. Dark skin in good light is above it.
 SMALL = 26.0  # A box of up to this many pixels is not: in a small dark patch, noise passes for a face.
@@ -43,10 +44,17 @@ def screen(image: tf.Tensor, boxes: tf.Tensor, turns: tf.Tensor, light: tf.Tenso
 def inspect(image: tf.Tensor, boxes: tf.Tensor, turns: tf.Tensor, light: tf.Tensor) -> Detections:
     """O-Net's verdict on each box: a better box, a score and landmarks."""
     boxes = squared(boxes)
-    scores, points = tf.cond(
-        tf.size(turns) > 0,  # oneDNN's convolution gives an empty batch the wrong shape.
-        lambda: o_net(_patches(image, boxes, turns, light, 48)),
-        lambda: (boxes[:, 0], tf.reshape(boxes, [0, 7, 2])),
+
+    def add_batch(scores: tf.Tensor, points: tf.Tensor) -> tuple:
+        batch = slice(tf.size(scores), tf.size(scores) + O_BATCH)
+        more_scores, more_points = o_net(_patches(image, boxes[batch], turns[batch], light, 48))
+        return tf.concat([scores, more_scores], 0), tf.concat([points, more_points], 0)
+
+    scores, points = tf.while_loop(
+        lambda scores, _: tf.size(scores) < tf.size(turns),
+        add_batch,
+        (tf.zeros([0]), tf.zeros([0, 7, 2])),
+        (tf.TensorShape([None]), tf.TensorShape([None, 7, 2])),
     )
     corners, landmarks = tf.split(in_picture(points, boxes, turns), [2, 5], 1)
     return Detections(spanned(corners), scores, landmarks)
