@@ -29,11 +29,13 @@ def is_a_runs_config(values: Values) -> bool:
 
 
 def _to_format_2(values: Values) -> dict[str, Any]:
-    """A run's file keeps its own method's settings alone, and two settings become constants."""
+    """Two settings become constants. A run's file keeps its own method's alone, and names the model that it had."""
     kept = {key: value for key, value in flat(values).items() if (key, value) not in CONSTANTS.items()}
     if is_a_runs_config(values):
         unused = _UNUSED_IN_1.get(values["method"], set())
         kept = {key: value for key, value in kept.items() if not {key, key.partition(".")[0]} & unused}
+        if kept["init_from"] in ("default", "ravdess"):
+            kept["init_from"] += "-0.1"
         for key in kept.keys() & CONSTANTS:
             log.info("That run had %s = %s. Any further training uses %s.", key, kept.pop(key), CONSTANTS[key])
     return merge(kept)

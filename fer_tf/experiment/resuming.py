@@ -68,8 +68,7 @@ def _conflict(folder: Path, config: Config, data: str) -> str | None:
         used = folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*"))
         return "holds files that are not a run's" if used else None
     try:
-        if RUN_FORMAT.opened(json.loads((folder / "run.json").read_text()), folder)["data"] != data:
-            return "holds a run on other data or other folds"
+        its_data = RUN_FORMAT.opened(json.loads((folder / "run.json").read_text()), folder)["data"]
     except (DamagedFile, ValueError, KeyError, AttributeError):
         return "holds a run whose run.json is damaged"
     except UserError:
@@ -82,4 +81,4 @@ def _conflict(folder: Path, config: Config, data: str) -> str | None:
         if earlier != config:
             changed = [line for line in to_toml(earlier).splitlines() if line not in to_toml(config).splitlines()]
             return f"holds a run with other settings ({', '.join(changed)})"
-    return None
+    return None if its_data == data else "holds a run on other data or other folds"

@@ -1,4 +1,4 @@
-"""Stored models and caches rely on preprocessing version 1. These are the answers that release 0.1.0 gave."""
+"""Stored models rely on the framing that they have learned. These are the answers that release 0.1.0 gave."""
 
 import numpy as np
 import pytest
@@ -26,8 +26,8 @@ def test_the_last_cell_of_a_level_of_odd_size_proposes_the_same_box():
 @pytest.mark.parametrize(
     ("model", "expected"),
     [
-        ("default", [0.0, 0.005, 0.0, 0.0, 0.069, 0.905, 0.019, 0.001]),
-        ("ravdess", [0.117, 0.027, 0.615, 0.055, 0.068, 0.015, 0.013, 0.091]),
+        ("default-0.1", [0.0, 0.005, 0.0, 0.0, 0.069, 0.905, 0.019, 0.001]),
+        ("ravdess-0.1", [0.117, 0.027, 0.615, 0.055, 0.068, 0.015, 0.013, 0.091]),
     ],
 )
 def test_a_synthetic_clip_gets_the_same_scores(model, expected):

@@ -1,5 +1,6 @@
 """Runs that release 0.1.1 wrote with `write.py`, on twelve clips of the synthetic demo. Never write them again."""
 
+import hashlib
 import json
 import logging
 import shutil
@@ -14,10 +15,11 @@ from tiny import METHODS
 
 import fer_tf
 from fer_tf import experiment, export
+from fer_tf.config import read_toml
 from fer_tf.datasets.demo import portrait
 from fer_tf.errors import UserError
 from fer_tf.experiment import fold
-from fer_tf.inference.storage import Stored
+from fer_tf.inference.storage import SHIPPED, Stored
 
 STORED = Path(__file__).parent / "0.1.1"
 SCORES = json.loads((STORED / "scores.json").read_text())
@@ -89,3 +91,14 @@ def test_a_run_of_a_later_release_is_refused_and_left_alone(file):
     with pytest.raises(UserError, match="newer fer_tf"):
         experiment.train(plan, "static", exports=None)
     assert path.read_text() == later
+
+
+@pytest.mark.parametrize(("name", "weights"), [("default", "97698456f49a"), ("ravdess", "bdb4818e0046")])
+def test_a_run_that_started_from_a_shipped_model_keeps_that_releases_weights(name, weights):
+    path = Path("static/config.toml")
+    path.write_text(path.read_text().replace('init_from = "none"', f'init_from = "{name}"'))
+    had = read_toml(path)["init_from"]
+    assert had == f"{name}-0.1"
+    assert hashlib.sha256((SHIPPED / had / "weights.npz").read_bytes()).hexdigest().startswith(weights)
+    Path("pipeline.toml").write_text(f'init_from = "{name}"')
+    assert read_toml(Path("pipeline.toml"))["init_from"] == name
