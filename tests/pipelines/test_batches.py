@@ -34,3 +34,12 @@ def test_a_still_has_no_motion_whatever_it_is_blended_with(mixup):
     windows = {"face": tf.ones([1000, 8, 8, 1]), "motion": tf.ones([1000, 8, 8, 4])}
     motion = augment(windows, settings, tf.constant([0, 0]))["motion"].numpy()
     assert np.mean(~motion.any((1, 2, 3))) == pytest.approx(0.3, abs=0.04)
+
+
+def test_what_a_picture_was_meant_to_show_is_a_second_target(tmp_path):
+    outcome = cache.Outcome("ok", 1)
+    cache.write(path := tmp_path / "face", cache.encode(outcome, {"face": bytes(48**2)}))
+    items = [Prepared(Sample("", path, "neutral", intended="fear"), "", str(path), outcome)] * 2
+    config = tiny_config(method="static", sampling={"window": 1}, augment={"mixup": 0})
+    batch = next(batches.training_batches(items, ["fear", "neutral"], config).from_epoch(0).as_numpy_iterator())
+    assert (batch["target"].tolist(), batch["clip_target"].tolist()) == ([[0, 1]] * 2, [[1, 0]] * 2)
