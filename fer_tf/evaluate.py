@@ -19,7 +19,9 @@ def _evaluate(args: argparse.Namespace) -> None:
     from fer_tf import experiment
     from fer_tf.reporting.report import breakdown, headline
 
-    result = experiment.evaluate(args.model, args.dataset, args.data_dir, args.out)
+    result = experiment.evaluate(
+        args.model, args.dataset, args.data_dir, args.out, columns=args.columns or "", cropped=args.cropped
+    )
     print(headline(result.metrics), *breakdown(result.metrics), sep="\n")
     print(f"Report: {result.folder / 'report.html'}")
 

@@ -18,14 +18,14 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _train(args: argparse.Namespace) -> None:
     from fer_tf import experiment
-    from fer_tf.reporting.report import headline
+    from fer_tf.reporting.report import against_start, headline
 
     schedule = None if args.epochs is None else {"epochs": args.epochs}
     plan = plan_from(args, seed=args.seed, train=schedule)
     result = experiment.train(plan, args.out)
     if not result.metrics:  # Another worker is the chief.
         return
-    print(headline(result.metrics), *plan.dataset.notes, *plan.inheritance, sep="\n")
+    print(headline(result.metrics), *against_start(result.metrics), *result.metrics["notes"], sep="\n")
     print(f"Report:     {result.folder / 'report.html'}")
     if result.export:
         print(f"Model:      {result.folder}\nSavedModel: {result.export}")

@@ -21,6 +21,12 @@ def add_data_options(parser: argparse.ArgumentParser, required: bool = False) ->
         "--dataset", required=required, metavar="NAME|FOLDER|SHEET", help=f"your own data, or one of: {DATASETS}"
     )
     parser.add_argument("--data-dir", metavar="DIR", help="where it lies (default: $FER_TF_DATA/NAME, else data/NAME)")
+    parser.add_argument("--columns", metavar="ROLE=TITLE,...", help="of a sheet, such as path=image,label=choice")
+    parser.add_argument(
+        "--cropped",
+        action=argparse.BooleanOptionalAction,
+        help="the pictures are faces already (default: judged from your photos)",
+    )
 
 
 def add_plan_options(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +64,7 @@ def plan_from(args: argparse.Namespace, **more: object) -> "Plan":
     from fer_tf.datasets.download import download_ravdess
     from fer_tf.experiment.plan import plan, requested
 
-    names = ("data_dir", "method", "preset", "protocol", "init_from", "generator")
+    names = ("data_dir", "columns", "cropped", "method", "preset", "protocol", "init_from", "generator")
     flags = {name: getattr(args, name) for name in names} | more
     flags = {name: value for name, value in flags.items() if value is not None}
     settings = merge({"dataset": args.dataset}, flags, *map(parse_assignment, args.set))

@@ -8,6 +8,7 @@ from fer_tf.errors import UserError
 
 Preset = Literal["paper", "compact"]
 Protocol = Literal["official", "holdout", "kfold", "loso", "all"]
+Retrain = Literal["auto", "nothing", "classifier", "everything"]
 
 
 def between(low: float, high: float, default: float) -> Any:
@@ -75,6 +76,7 @@ class Schedule:
     temperature: float = between(0, 10, default=0.0)  # Of the scores; 0 fits it on the validation samples.
     mixed_precision: bool = False  # Classifiers train in bfloat16; weights and answers stay float32.
     keep: Literal["best", "last"] = "best"  # Which epoch; "best" is judged on the validation samples.
+    retrain: Retrain = "everything"  # How much of the model to start from; "auto" chooses on validation samples.
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ class Config:
 
     dataset: str
     data_dir: str = ""
+    columns: str = ""  # Of a sheet, where their titles leave doubt: "path=image,label=choice".
+    cropped: bool = False  # The pictures are faces already, so none is searched for.
     init_from: str = "none"  # A run, a shipped model or a backbone's public weights, to take the first weights from.
     method: str = "two-stream"
     backbone: str = "paper"  # Of the networks that see the face: the method's own, or one of `nn.backbones`.
@@ -90,6 +94,7 @@ class Config:
     protocol: Protocol = "holdout"
     folds: int = between(2, 100, default=5)  # Holdout tests on the first of these folds.
     validation_share: float = between(0, 0.5, default=0.125)  # Of the training side.
+    guard: bool = False  # No split parts copies of a picture or, without subject ids, faces that look alike.
     seed: int = between(0, 2**31 - 1, default=0)
     split_seed: int = between(0, 2**31 - 1, default=0)  # Apart, so that runs with other seeds share their folds.
     preprocess: Preprocess = Preprocess()
@@ -113,7 +118,7 @@ class Config:
     @property
     def needs_validation(self) -> bool:
         """Whether anything is chosen on validation samples. If not, a fit on everything holds none back."""
-        return self.train.keep == "best"
+        return self.train.keep == "best" or self.train.retrain == "auto"
 
     @property
     def product(self) -> str:
@@ -126,7 +131,7 @@ class Config:
         return ""
 
     def without_paths(self) -> Self:
-        return replace(self, data_dir="")
+        return replace(self, data_dir="", columns="")
 
     def check(self) -> None:
         """Raise a UserError for settings that contradict each other."""

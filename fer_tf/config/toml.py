@@ -2,7 +2,7 @@
 
 import logging
 import tomllib
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from fer_tf.errors import UserError
 from fer_tf.formats import Format
 
 CONSTANTS = {"sampling.train_windows_per_second": 1.0, "gan.cycle_weight": 10.0}  # Settings in format 1.
+_IN_EVERY_RUN = ("dataset", "data_dir", "init_from", "backbone", "split_seed", "sampling", "augment", "resnet", "train")
 _UNUSED_IN_1 = {
     "two-stream": {"generator", "channel", "gan"},
     "four-channel": {"two_stream", "train.motion_lead"},
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def is_a_runs_config(values: Values) -> bool:
     """A run spells out every setting, so none of them is the user's own wish."""
-    return all(setting.name in values for setting in fields(Config))
+    return all(key in values for key in _IN_EVERY_RUN)
 
 
 def _to_format_2(values: Values) -> dict[str, Any]:

@@ -28,6 +28,7 @@ def _paper(method: str, protocol: str) -> dict[str, Any]:
     return {"method": method, "preset": "paper", "protocol": protocol}
 
 
+_GUARDED = {"guard": True}  # Web searches found many of its pictures more than once.
 _EVERY_FRAME = {"preprocess": {"fps": samm.FPS}, "sampling": {"frames": "every"}}
 
 CATALOG = {
@@ -39,8 +40,8 @@ CATALOG = {
     "multipie": Entry(multipie.read, multipie.OBTAIN, multipie.LAYOUT, _paper("two-stream", "kfold")),
     "ravdess": Entry(ravdess.read, ravdess.OBTAIN, ravdess.LAYOUT),
     "cremad": Entry(cremad.read, cremad.OBTAIN, cremad.LAYOUT),
-    "fer2013": Entry(fer2013.read, fer2013.OBTAIN, fer2013.LAYOUT),
-    "ferplus": Entry(ferplus.read, ferplus.OBTAIN, ferplus.LAYOUT),
+    "fer2013": Entry(fer2013.read, fer2013.OBTAIN, fer2013.LAYOUT, _GUARDED),
+    "ferplus": Entry(ferplus.read, ferplus.OBTAIN, ferplus.LAYOUT, _GUARDED),
 }
 
 
@@ -50,9 +51,17 @@ def canonical_name(name: str) -> str:
     return known if known in (*CATALOG, "demo") and not Path(name).exists() else name
 
 
-def open_dataset(name: str, data_dir: str | Path | None = None) -> Dataset:
-    """Index a data set, given its name or the path of a folder or sheet. No photo or video is decoded yet."""
+def is_own(name: str) -> bool:
+    """Whether it is a user's folder or sheet."""
+    return canonical_name(name) not in (*CATALOG, "demo")
+
+
+def open_dataset(name: str, data_dir: str | Path | None = None, columns: str = "") -> Dataset:
+    """Index a data set, given its name or the path of a folder or sheet. No photo or video is decoded yet,
+    but for a few that tell frames from photos. `columns` is as `--columns`."""
     name = canonical_name(name)
+    if columns and Path(name).suffix.lower() not in SHEET_SUFFIXES:
+        raise UserError("--columns names the columns of a sheet, and the data set is none. Leave it out.")
     if name == "demo":
         return demo.read()
     if name in CATALOG:
@@ -61,9 +70,9 @@ def open_dataset(name: str, data_dir: str | Path | None = None) -> Dataset:
     if name and path.is_dir():
         return _open_folder(path, data_dir)
     if path.suffix.lower() in SHEET_SUFFIXES:
-        return _open_sheet(path, Path(data_dir).expanduser() if data_dir else path.parent)
+        return _open_sheet(path, Path(data_dir).expanduser() if data_dir else path.parent, columns)
     raise UserError(
-        f"Unknown data set {name!r}. Give a folder of class folders, a .csv, .tsv or .xlsx sheet, "
+        f"Unknown data set {name!r}. Give a folder of class folders, a .csv, .tsv, .txt, .json or .xlsx sheet, "
         f"or one of: {', '.join([*CATALOG, 'demo'])}."
     )
 
@@ -99,11 +108,11 @@ def _open_folder(folder: Path, data_dir: str | Path | None) -> Dataset:
     return _usable(dataset, f"Found no samples in {folder}.", own.FOLDER_REMEDY)
 
 
-def _open_sheet(sheet: Path, folder: Path) -> Dataset:
+def _open_sheet(sheet: Path, folder: Path, columns: str) -> Dataset:
     if not sheet.exists():
         raise UserError(f"The sheet {sheet} does not exist.")
     _check_folder(folder, own.SHEET_REMEDY)
-    return _usable(own.read_sheet(sheet, folder), f"Found no samples in {sheet}.", own.SHEET_REMEDY)
+    return _usable(own.read_sheet(sheet, folder, columns), f"Found no samples in {sheet}.", own.SHEET_REMEDY)
 
 
 def _check_folder(folder: Path, remedy: str) -> None:

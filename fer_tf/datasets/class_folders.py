@@ -1,10 +1,10 @@
 """A user's folder of class folders, with or without train, val and test above them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from fer_tf.datasets.bursts import are_frames
 from fer_tf.datasets.names import expression_named, split_named
 from fer_tf.datasets.sample import Sample, Skipped, Split
 from fer_tf.datasets.walk import find_files, source_of
@@ -62,13 +62,7 @@ def _class(folder: Path, home: Path, files: list[Path], split: Split | None) -> 
                     "Arrange the folders as class/file or split/class/file, or list the files in a sheet "
                     "with the columns path, label and subject."
                 )
-        if parent != home and _are_frames(paths):
+        if parent != home and are_frames(paths):
             yield Sample(source_of(parent, folder), FrameFolder(parent, FOLDER_FPS), home.name, split=split)
         else:
             yield from (Sample(source_of(path, folder), path, home.name, split=split) for path in paths)
-
-
-def _are_frames(files: list[Path]) -> bool:
-    """Images whose names differ only in their numbers."""
-    patterns = {re.sub(r"\d+", "0", path.stem.casefold()) for path in files}
-    return len(files) > 1 and len(patterns) == 1 and all(map(is_image, files))

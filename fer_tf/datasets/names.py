@@ -22,8 +22,8 @@ _EXPRESSIONS = {
 }
 _SPLITS: dict[Split, tuple[str, ...]] = {
     "train": ("train", "training"),
-    "val": ("val", "valid", "validation", "dev"),
-    "test": ("test", "testing"),
+    "val": ("val", "valid", "validation", "dev", "publictest"),  # FER2013's name, as is privatetest.
+    "test": ("test", "testing", "privatetest"),
 }
 
 
@@ -39,8 +39,18 @@ def folded(text: str) -> str:
     return number[1] if number else text
 
 
+def class_key(label: str) -> str:
+    """One form for all spellings of a class."""
+    return expression_named(label) or folded(_unpunctuated(label))
+
+
+def _unpunctuated(label: str) -> str:
+    """A full stop or a comma after a word is a slip. In "1." or ";)" it may be meant."""
+    return re.sub(r"(?<=[^\W\d]) ?[.,;!]+$", "", tidy(label))
+
+
 def expression_named(text: str) -> str | None:
-    word = folded(text)
+    word = folded(_unpunctuated(text))
     return next((name for name, spellings in _EXPRESSIONS.items() if word in spellings), None)
 
 
@@ -54,5 +64,5 @@ def class_names(labels: Iterable[str]) -> dict[str, str]:
     counts = Counter(labels)
     spellings: dict[str, str] = {}
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        spellings.setdefault(folded(label), expression_named(label) or tidy(label))
-    return {label: spellings[folded(label)] for label in counts}
+        spellings.setdefault(class_key(label), expression_named(label) or _unpunctuated(label))
+    return {label: spellings[class_key(label)] for label in counts}

@@ -1,11 +1,12 @@
 """A user's own data: class folders or a sheet, with the rules that the two share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from fer_tf.datasets import class_folders, label_sheet
 from fer_tf.datasets.names import class_names, folded
+from fer_tf.datasets.raters import agreement_of, shares_of
 from fer_tf.datasets.sample import Dataset, Sample, Skipped
 from fer_tf.datasets.sorting import sort_out
 from fer_tf.media import FOLDER_FPS, FrameFolder
@@ -31,15 +32,19 @@ def read_folder(folder: Path) -> Dataset:
     return replace(dataset, notes=[*dataset.notes, note]) if clips else dataset
 
 
-def read_sheet(sheet: Path, folder: Path) -> Dataset:
-    return _dataset(sheet.stem, label_sheet.entries(sheet, folder))
+def read_sheet(sheet: Path, folder: Path, columns: str = "") -> Dataset:
+    return _dataset(sheet.stem, *label_sheet.read(sheet, folder, columns))
 
 
-def _dataset(name: str, entries: Iterable[Sample | Skipped]) -> Dataset:
+def _dataset(
+    name: str, entries: Iterable[Sample | Skipped], answers: Mapping[str, list[str]] = {}, remarks: Sequence[str] = ()
+) -> Dataset:
     samples, skipped = sort_out(entries)
-    classes = class_names(sample.label for sample in samples)
-    samples = [replace(sample, label=classes[sample.label]) for sample in samples]
-    notes = []
+    labels = [answers.get(sample.source, [sample.label]) for sample in samples]
+    classes = class_names(label for each in labels for label in each)
+    votes = [[classes[label] for label in each] for each in labels]
+    samples, agreement = list(map(_voted, samples, votes)), agreement_of(votes)
+    notes = [*remarks, str(agreement)] if agreement else [*remarks]
     for column in ("label", "subject"):
         first = {getattr(sample, column): sample.source for sample in reversed(samples)}
         notes += [
@@ -50,4 +55,9 @@ def _dataset(name: str, entries: Iterable[Sample | Skipped]) -> Dataset:
     if {sample.split for sample in samples} == {"train", "val"}:
         samples = [replace(sample, split="test") if sample.split == "val" else sample for sample in samples]
         notes.append("There is no test split, so val is the test set.")
-    return Dataset(name, TERMS, samples, skipped, notes)
+    return Dataset(name, TERMS, samples, skipped, notes, agreement=agreement)
+
+
+def _voted(sample: Sample, answers: Sequence[str]) -> Sample:
+    shares = shares_of(answers)
+    return replace(sample, label=next(iter(shares)), votes=shares if len(answers) > 1 else None)

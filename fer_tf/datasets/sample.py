@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from fer_tf.datasets.raters import Agreement
 from fer_tf.media import Media
 
 Split = Literal["train", "val", "test"]
@@ -21,6 +22,12 @@ class Sample:
     pose: int | None = None  # Yaw in degrees.
     cropped: bool = False  # The image is already a face, so it is not searched for one.
     groups: Mapping[str, str] | None = None  # Such as {"sex": "female"}. They serve only to break the figures down.
+    kin: str | None = None  # Without a subject id: shared by samples that seem to be copies, or of one person.
+
+    @property
+    def person(self) -> str | None:
+        """As far as it is known or assumed."""
+        return self.kin if self.subject is None else self.subject
 
 
 class Skipped(NamedTuple):
@@ -39,6 +46,7 @@ class Dataset:
     starts_neutral: bool = False  # Each clip's first frame is a neutral face.
     one_setting: bool = True  # A subject looks alike in all samples, so that neutral and expressive ones pair.
     published: Mapping[str, int] = field(default_factory=dict)  # Counts by split, or under "all".
+    agreement: Agreement | None = None  # Of the raters, where a sheet has several.
 
     @property
     def classes(self) -> list[str]:

@@ -5,9 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from fer_tf.config import Config
 from fer_tf.datasets.sample import Sample, subjects_of
 from fer_tf.errors import UserError
+
+INNER_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,7 @@ class Fold:
     train: Sequence[Sample]
     validation: Sequence[Sample]
     test: Sequence[Sample]
+    seen: Sequence[Sample] = ()  # Taken off the test side, because the model to start from has trained on them.
 
 
 def make_folds(samples: Sequence[Sample], config: Config) -> list[Fold]:
@@ -27,7 +32,7 @@ def make_folds(samples: Sequence[Sample], config: Config) -> list[Fold]:
         return [_official(samples, config)]
     groups = _groups(samples)
     if len(groups) < 2:
-        only = f"subject ({samples[0].subject})" if samples[0].subject else "sample"
+        only = f"subject ({samples[0].subject})" if samples[0].subject else "sample, or copies of one"
         raise UserError(
             f"The data has one {only}, which cannot be split into training and test sides. "
             "Add others, or use --protocol all to train without a test figure."
@@ -38,13 +43,21 @@ def make_folds(samples: Sequence[Sample], config: Config) -> list[Fold]:
         tests = sorted(groups, key=lambda group: group[0].subject or "")
     elif config.protocol == "kfold" and len(groups) < config.folds:
         raise UserError(
-            f"{config.folds} folds need as many subjects, and the data has {len(groups)}. "
+            f"{config.folds} folds need as many subjects, and the data has, or looks like, {len(groups)}. "
             f"Use --set folds={len(groups)} or --protocol holdout."
         )
     else:
         tests = _deal(groups, config.folds, config.split_seed)
     folds = [_fold(str(n), _without(samples, test), test, config) for n, test in enumerate(tests, 1)]
     return folds[:1] if config.protocol == "holdout" else [*folds, everything]
+
+
+def inner_folds(samples: Sequence[Sample]) -> np.ndarray:
+    """A fold number for each sample of a training side. One person's samples are parted only if there is no other."""
+    groups = _groups(samples)
+    hands = _deal(groups if len(groups) > 1 else [[sample] for sample in samples], INNER_FOLDS, "inner")
+    numbers = {sample: number for number, hand in enumerate(hands) for sample in hand}
+    return np.array([numbers[sample] for sample in samples])
 
 
 def describe_split(samples: Sequence[Sample], folds: Sequence[Fold]) -> list[str]:
@@ -57,7 +70,12 @@ def describe_split(samples: Sequence[Sample], folds: Sequence[Fold]) -> list[str
         s for fold in folds for s in set(subjects_of(fold.test)) & set(subjects_of([*fold.train, *fold.validation]))
     }
     notes = []
-    if anonymous:
+    trained = {sample.kin for sample in (*folds[0].train, *folds[0].validation) if sample.kin}
+    if resembling := sum(sample.kin in trained for sample in folds[0].test):
+        notes.append(f"The given split is kept, although {resembling:,} test samples look like someone in training.")
+    elif any(sample.kin for sample in samples):
+        notes.append("No such group is on both sides. One person may still be, in pictures that look unalike.")
+    elif anonymous:
         notes.append(
             f"{anonymous} of {len(samples)} samples have no subject id, so the split is not subject-independent."
         )
@@ -67,7 +85,7 @@ def describe_split(samples: Sequence[Sample], folds: Sequence[Fold]) -> list[str
         notes.append("No test subject is among the training or validation subjects of its fold.")
     validation = folds[0].validation
     if validation and validation[0].split != "val":
-        how = "grouped by subject" if subjects_of(validation) else "stratified by class"
+        how = "grouped by subject" if any(sample.person for sample in validation) else "stratified by class"
         notes.append(f"Validation samples come from the training side, {how}.")
     if len(folds) > 1:
         notes.append(
@@ -93,7 +111,7 @@ def _fold(name: str, side: Sequence[Sample], test: Sequence[Sample], config: Con
 
 
 def _groups(samples: Sequence[Sample]) -> list[list[Sample]]:
-    """Samples that must stay together: a subject's. One without a subject stands alone."""
+    """Samples that must stay together: a subject's, or kin. Any other stands alone."""
     groups = defaultdict(list)
     for sample in samples:
         groups[_group_name(sample)].append(sample)
@@ -101,7 +119,7 @@ def _groups(samples: Sequence[Sample]) -> list[list[Sample]]:
 
 
 def _group_name(sample: Sample) -> tuple[str, str]:
-    return ("source", sample.source) if sample.subject is None else ("subject", sample.subject)
+    return ("source", sample.source) if sample.person is None else ("subject", sample.person)
 
 
 def _deal(groups: Sequence[list[Sample]], hands: int, seed: object) -> list[list[Sample]]:
@@ -115,6 +133,9 @@ def _deal(groups: Sequence[list[Sample]], hands: int, seed: object) -> list[list
     dealt: list[list[Sample]] = [[] for _ in range(hands)]
     for group in sorted(groups, key=order):
         min(dealt, key=len).extend(group)
+    if any(group[0].kin for group in groups):  # These can be of any size, and the first hand is the one held out.
+        fair = sum(map(len, dealt)) / hands
+        dealt.sort(key=lambda hand: (not hand, max(abs(len(hand) - fair), fair / 4)))
     return dealt
 
 

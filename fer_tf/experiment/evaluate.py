@@ -4,9 +4,11 @@ import logging
 from pathlib import Path
 
 from fer_tf.config import to_toml
-from fer_tf.datasets import Skipped, open_dataset
+from fer_tf.datasets import Skipped
 from fer_tf.datasets.summary import summarize
 from fer_tf.errors import UserError
+from fer_tf.experiment.data import open_data
+from fer_tf.experiment.findings import with_findings
 from fer_tf.experiment.outcome import method_section, pool_folds, score_fold
 from fer_tf.files import numbered
 from fer_tf.inference.model import TrainedModel
@@ -21,10 +23,16 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(
-    model: str | Path, dataset: str | Path, data_dir: str | Path | None = None, out: str | Path | None = None
+    model: str | Path,
+    dataset: str | Path,
+    data_dir: str | Path | None = None,
+    out: str | Path | None = None,
+    *,
+    columns: str = "",
+    cropped: bool | None = None,
 ) -> Result:
     """Score the official test split if there is one, else every sample. Classes are matched by name."""
-    trained, data = TrainedModel.load(model), open_dataset(str(dataset), data_dir)
+    trained, (data, _) = TrainedModel.load(model), open_data(str(dataset), data_dir, columns, cropped)
     record, config, name = trained.record, trained.record.config, Path(model).resolve().name
     folder = Path(out or next(path for path in numbered(Path("runs", f"{name}-on-{data.name}")) if not path.exists()))
     if (folder / "run.json").exists():
@@ -34,6 +42,9 @@ def evaluate(
     log.info("\n".join(summarize(data)))
     items = look_up(official or data.samples, config.preprocess)
     unknown = [item for item in items if item.sample.label not in record.classes]
+    seen = seen_among(items, data, record.sources)
+    if unseen := [item for item in items if item.sample.label in record.classes and item not in seen]:
+        preprocess(unseen, config.preprocess)  # Only then does a re-encoded copy show.
     seen = seen_among(items, data, record.sources).difference(unknown)
     test = [item for item in items if item.sample.label in record.classes and item not in seen]
     notes = [
@@ -49,7 +60,6 @@ def evaluate(
     log.info(" ".join(notes))
     if any(item.sample.subject is None for item in test):
         notes.append("Without subject ids, it is not known whether the model has seen these people.")
-    preprocess(test, config.preprocess)
 
     outcome, split = score_fold(trained, test), FoldData(TrainingSide([], [], record.classes), test)
     outcome.add(method_named(config.method).examine(trained.weights, split, config))
@@ -64,4 +74,5 @@ def evaluate(
     title, terms = f"{name} on {data.name}", [data.terms, *(source.terms for source in record.sources)]
     notes = [*data.notes, *notes]
     context = Context(title, notes, terms, to_toml(config), left_out, section.pictures, section.tables, details)
-    return write_results(folder, pool_folds({"test": test}, {"test": outcome}, record.classes), context)
+    predictions = pool_folds({"test": test}, {"test": outcome}, record.classes)
+    return write_results(folder, predictions, with_findings(context, predictions, test, data, config))

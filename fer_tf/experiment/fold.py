@@ -11,8 +11,10 @@ import keras
 from fer_tf.config import Config
 from fer_tf.errors import DamagedFile
 from fer_tf.experiment.inheritance import Inherited
+from fer_tf.experiment.origin import Origin
 from fer_tf.experiment.outcome import FoldOutcome, score_fold
 from fer_tf.experiment.plan import Plan
+from fer_tf.experiment.tuning import choose, trains_everything
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.record import Record, Source
 from fer_tf.inference.storage import Stored
@@ -27,7 +29,13 @@ log = logging.getLogger(__name__)
 
 
 def run_fold(
-    plan: Plan, name: str, split: FoldData, run: Path, last: bool, earlier: Sequence[FoldOutcome]
+    plan: Plan,
+    name: str,
+    split: FoldData,
+    run: Path,
+    last: bool,
+    earlier: Sequence[FoldOutcome],
+    origin: Origin | None = None,
 ) -> FoldOutcome:
     """The last fold's model is the run's. A finished fold keeps its outcome, and its checkpoints go."""
     config, side, folder = plan.config, split.training, run / "folds" / name
@@ -38,11 +46,17 @@ def run_fold(
 
     counts = map(len, (side.train, side.validation, split.test))
     log.info("Fold %s: %d training, %d validation and %d test samples.", name, *counts)
-    fitted = train_model(side, config, folder, plan.inherited)
+    trains = trains_everything(config, side, origin)
+    fitted = train_model(side, config, folder, plan.inherited) if trains else Fitted({}, {})
     if not cluster().is_chief:
         return FoldOutcome()
     stored, outcome = Stored(_record(plan, side), fitted.weights), FoldOutcome()
-    if config.product == "model":
+    choice = None
+    if origin and config.train.retrain != "everything":
+        choice = choose(stored if trains else None, stored.record, side, origin)
+    if origin and choice and choice.retrained != "everything":
+        stored, outcome = choice.stored, score_fold(TrainedModel(choice.stored), origin.view(split.test))
+    elif config.product == "model":
         model = TrainedModel(stored)
         # Another fold's temperature was fitted on people who may be this one's test subjects.
         model.record = replace(model.record, temperature=_temperature(model, side, () if split.test else earlier))
@@ -50,7 +64,9 @@ def run_fold(
     if last:
         stored.save(run / config.product)
     outcome.facts |= {"histories": fitted.histories, "temperature": stored.record.temperature}
-    outcome.add(fitted.evidence, method_named(config.method).examine(fitted.weights, split, config))
+    outcome.facts |= {"retrained": choice.retrained, "chosen_on": choice.accuracies} if choice else {}
+    if outcome.of_the_method:
+        outcome.add(fitted.evidence, method_named(config.method).examine(fitted.weights, split, config))
     outcome.save(folder / "outcome.npz")
     for checkpoint in folder.glob("*/checkpoint.npz"):
         checkpoint.unlink()

@@ -26,6 +26,11 @@ class FoldOutcome:
     examples: dict[str, np.ndarray] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)  # Anything that JSON can hold.
 
+    @property
+    def of_the_method(self) -> bool:
+        """Whether the fold's model is the run's own network, and not the one that it started from."""
+        return self.facts.get("retrained", "everything") == "everything"
+
     def add(self, *evidence: Evidence) -> None:
         for facts, arrays in evidence:
             self.facts |= facts
@@ -78,7 +83,11 @@ def pool_folds(
 
 def method_section(outcomes: Mapping[str, FoldOutcome], config: Config) -> Section:
     """The method's part of the report. A run that scores every frame also gets its accuracy over single frames."""
-    evidence = {name: Evidence(outcome.facts, outcome.examples) for name, outcome in outcomes.items()}
+    evidence = {
+        name: Evidence(outcome.facts, outcome.examples) for name, outcome in outcomes.items() if outcome.of_the_method
+    }
+    if not evidence:
+        return Section()
     section = method_named(config.method).report(evidence, config)
     count, right = (sum(each.facts.get(key, 0) for each in evidence.values()) for key in ("windows", "windows_right"))
     frames = {"frames": {"n": count, "accuracy": right / count}} if count and config.sampling.frames == "every" else {}
@@ -99,4 +108,4 @@ def _examples(model: TrainedModel, items: Sequence[Prepared]) -> dict[str, np.nd
 
 def _case(item: Prepared, fold: str) -> Case:
     sample = item.sample
-    return Case(sample.source, sample.subject, fold, sample.label, item.status, sample.pose, sample.groups)
+    return Case(sample.source, sample.person, fold, sample.label, item.status, sample.pose, sample.groups)

@@ -10,9 +10,10 @@ from typing import Any
 from fer_tf.config import Config, Values, merge, read_toml
 from fer_tf.config.toml import is_a_runs_config
 from fer_tf.config.values import flat
-from fer_tf.datasets import CATALOG, Dataset, Sample, canonical_name, open_dataset
+from fer_tf.datasets import CATALOG, Dataset, Sample, canonical_name, is_own
 from fer_tf.errors import UserError
-from fer_tf.experiment.inheritance import Inherited, starting_point
+from fer_tf.experiment.data import open_data
+from fer_tf.experiment.inheritance import Inherited, may_retrain_everything, starting_point
 from fer_tf.inference.storage import Stored
 from fer_tf.media import timing
 from fer_tf.methods import FOR_CLIPS, FOR_PHOTOS
@@ -44,29 +45,39 @@ class Plan:
 
 
 def plan(dataset: str | Path | None = None, pipeline: str | Path | None = None, **settings: Any) -> Plan:
-    """Index the data and settle every setting. Nothing is decoded yet.
+    """Index the data and settle every setting. Nothing is preprocessed yet.
 
     Each of these overrides the one before: the preset, the data set's defaults, what `init_from` brings, the
     pipeline file, and `settings`, which are nested as in that file: `plan("demo", train={"epochs": 5})`.
     """
     asked, own = requested(pipeline, {"dataset": dataset, **settings})
-    data = open_dataset(asked["dataset"], asked.get("data_dir"))
+    data, cropped = open_data(asked["dataset"], asked.get("data_dir"), asked.get("columns", ""), asked.get("cropped"))
     timings = [timing(sample.media) for sample in data.samples]
     rates = [rate for rate, _ in filter(None, timings)]
     general = {
         "method": FOR_CLIPS if len(rates) > len(timings) / 2 else FOR_PHOTOS,
         "preset": "compact",
         "protocol": "official" if any(sample.split == "test" for sample in data.samples) else "holdout",
+        "cropped": cropped,
+        "guard": is_own(asked["dataset"]),
     }
     defaults = CATALOG[asked["dataset"]].defaults if asked["dataset"] in CATALOG else {}
-    start, brought = starting_point(resolve(general, defaults, asked), asked)
+    start, brought = starting_point(resolve(general, defaults, asked), merge(defaults, asked))
     config = resolve(general, defaults, brought, asked)
+    if start and (
+        keeps_network := _keeps_network(config, data, start)
+    ):  # Then its preprocessing is all that is needed.
+        general["method"] = start.record.config.method
+        start, brought = starting_point(resolve(general, defaults, asked), merge(defaults, asked))
+        config = resolve(general, defaults, brought, asked)
     if start and config.backbone != (theirs := start.record.config.backbone):
         raise UserError(f"{config.init_from} has another network. Add --set backbone={theirs}, or --init-from none.")
-    if rates:  # Repeating frames to reach a higher rate would make up stillness.
+    if config.train.retrain != "everything" and not (start and start.record.classes and config.product == "model"):
+        raise UserError("train.retrain has no effect without a classifier to start from. Leave it out.")
+    if rates and not (start and keeps_network):  # Repeating frames to reach a higher rate would make up stillness.
         fps = min(config.preprocess.fps, round(statistics.median_low(rates), 3))
         config = replace(config, preprocess=replace(config.preprocess, fps=fps))
-    if "train" in brought and "epochs" not in asked.get("train", {}):
+    if "epochs" in brought.get("train", {}) and "epochs" not in asked.get("train", {}):
         config = _long_enough(config, [each[1] if each else 0 for each in timings])
     reused = Stored.load(config.reused_run, classifier=False) if config.reused_run else None
     config = method_named(config.method).adapt(config, data, bool(rates), reused.record.config if reused else None)
@@ -84,6 +95,14 @@ def requested(pipeline: str | Path | None, settings: Values) -> tuple[dict[str, 
         asked, own = merge(stored, asked), merge({k: v for k, v in flat(written).items() if k not in stored}, given)
     config_from(asked)
     return asked | {"dataset": canonical_name(asked["dataset"])}, own
+
+
+def _keeps_network(config: Config, data: Dataset, start: Stored) -> bool:
+    """Whether no more than the classifier of the starting model will be retrained."""
+    if config.train.retrain != "auto":
+        return config.train.retrain != "everything"
+    validation = config.validation_share * sum(sample.split != "test" for sample in data.samples)
+    return not may_retrain_everything(start, data.classes, validation)
 
 
 def _long_enough(config: Config, seconds: Sequence[float]) -> Config:

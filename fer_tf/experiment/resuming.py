@@ -46,24 +46,31 @@ def claim(out: Path | None, default: Path, config: Config, data: str) -> Iterato
         yield folder
 
 
+def refuse_taken(out: Path | None, config: Config) -> None:
+    """What can be told before the work that settles the folds."""
+    if out:
+        _choose(out, out, config, None)
+
+
 def data_fingerprint(items: Sequence[Prepared], folds: Sequence[Fold], inherited: Sequence[Weights]) -> str:
     """Changes with any sample's content, label or place in the folds, and with inherited weights."""
     samples = [
         (item.sample.source, item.digest, item.sample.label, item.sample.subject, item.sample.votes) for item in items
     ]
     sides = [[sample.source for sample in side] for fold in folds for side in (fold.validation, fold.test)]
+    sides += filter(None, [[item.sample.source for item in items if item.content != item.digest]])  # Near-copies.
     weights = b"".join(array.tobytes() for model in inherited for array in model.values())
     # Stored runs are known by this very sum, which leaves out the preprocessing so that they outlive a change to it.
     return hashlib.sha256(json.dumps([1, samples, sides]).encode() + weights).hexdigest()
 
 
-def _choose(out: Path | None, default: Path, config: Config, data: str) -> Path:
+def _choose(out: Path | None, default: Path, config: Config, data: str | None) -> Path:
     if out and (conflict := _conflict(out, config, data)):
         raise UserError(f"{out} {conflict}. Choose another --out, or delete that folder.")
     return out or next(path for path in numbered(default) if not _conflict(path, config, data))
 
 
-def _conflict(folder: Path, config: Config, data: str) -> str | None:
+def _conflict(folder: Path, config: Config, data: str | None) -> str | None:
     if not (folder / "run.json").exists():
         used = folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*"))
         return "holds files that are not a run's" if used else None
@@ -74,11 +81,10 @@ def _conflict(folder: Path, config: Config, data: str) -> str | None:
     except UserError:
         return "holds a run of a newer fer_tf"
     if (folder / "config.toml").exists():
-        # The data is known by its content, so it may have moved.
-        earlier = replace(
-            config_from(read_toml(folder / "config.toml")), dataset=config.dataset, data_dir=config.data_dir
-        )
+        # The data is known by its content, so it may have moved. What the guard does shows in that too.
+        free = {key: getattr(config, key) for key in ("dataset", "data_dir", "columns", "guard")}
+        earlier = replace(config_from(read_toml(folder / "config.toml")), **free)
         if earlier != config:
             changed = [line for line in to_toml(earlier).splitlines() if line not in to_toml(config).splitlines()]
             return f"holds a run with other settings ({', '.join(changed)})"
-    return None if its_data == data else "holds a run on other data or other folds"
+    return None if data in (its_data, None) else "holds a run on other data or other folds"

@@ -10,11 +10,15 @@ from fer_tf.datasets import Skipped
 from fer_tf.datasets.splits import Fold, describe_split, make_folds
 from fer_tf.datasets.summary import differences_from_published, summarize
 from fer_tf.errors import UserError
+from fer_tf.experiment.findings import with_findings
 from fer_tf.experiment.fold import run_fold
+from fer_tf.experiment.guard import guarded_folds
 from fer_tf.experiment.inheritance import without_leaks
+from fer_tf.experiment.origin import beside_origin, prepare_origin
 from fer_tf.experiment.outcome import FoldOutcome, method_section, pool_folds
 from fer_tf.experiment.plan import Plan
-from fer_tf.experiment.resuming import claim, data_fingerprint
+from fer_tf.experiment.resuming import claim, data_fingerprint, refuse_taken
+from fer_tf.experiment.tuning import describe_choices
 from fer_tf.files import atomic
 from fer_tf.inference.model import TrainedModel
 from fer_tf.methods.resolving import method_named
@@ -26,7 +30,7 @@ from fer_tf.reporting.plots import curves
 from fer_tf.reporting.report import Context, Result, write_results
 from fer_tf.serving.export import default_name, export_model
 from fer_tf.training.cost import forecast_training
-from fer_tf.training.split import split_fold
+from fer_tf.training.split import FoldData, split_fold
 from fer_tf.workers import cluster
 
 log = logging.getLogger(__name__)
@@ -41,27 +45,33 @@ def train(plan: Plan, out: str | Path | None = None, exports: str | Path | None 
     log.info("\n".join([*summarize(dataset), *plan.inheritance]))
     everything = look_up(plan.samples, config.preprocess)
     items, references = everything[: len(dataset.samples)], everything[len(dataset.samples) :]
-    folds = without_leaks(plan.inherited, items, make_folds(dataset.samples, config), dataset)
+    unguarded, out = make_folds(dataset.samples, config), Path(out) if out else None
+    without_leaks(plan.inherited, items, unguarded, dataset)  # These refuse what they can before the long work.
+    refuse_taken(out, config)
     if len(dataset.classes) < 2:
         raise UserError(f"Training needs two classes or more, and the data has only {dataset.classes[0]!r}.")
-    data = data_fingerprint(everything, folds, [model.weights for model in plan.inherited if model])
-    with claim(Path(out) if out else None, Path("runs", f"{dataset.name}-{config.method}"), config, data) as folder:
-        log.info("The run is kept in %s; the same command resumes it.", folder)
-        forecast_training(config, items, folds, method_named(config.method).cost(config))
-        preprocess(everything, config.preprocess, workers)
+    forecast_training(config, items, unguarded, method_named(config.method).cost(config))
+    preprocess(everything, config.preprocess, workers)
 
+    folds, assumed = guarded_folds(plan, items)
+    data = data_fingerprint(everything, folds, [model.weights for model in plan.inherited if model])
+    with claim(out, Path("runs", f"{dataset.name}-{config.method}"), config, data) as folder:
+        log.info("The run is kept in %s; the same command resumes it.", folder)
+        origin = prepare_origin(plan, items, folds)
         splits = {fold.name: split_fold(fold, items, references, dataset) for fold in folds}
         outcomes: dict[str, FoldOutcome] = {}
         for name, split in splits.items():
-            outcomes[name] = run_fold(plan, name, split, folder, name == folds[-1].name, list(outcomes.values()))
+            outcomes[name] = run_fold(plan, name, split, folder, name == folds[-1].name, [*outcomes.values()], origin)
 
         result, classifies = Result(folder), config.product == "model"
         if workers.is_chief:
-            twins = dict.fromkeys(item.sample.source for split in splits.values() for item in split.twins)
-            left_out = [Skipped(source, "not trained on: a held-out sample is identical") for source in twins]
-            context = _context(plan, folds, outcomes, [*failures(everything), *left_out, *dataset.skipped])
             tests = {name: split.test for name, split in splits.items() if classifies}
-            result = write_results(folder, pool_folds(tests, outcomes, dataset.classes), context)
+            tested = [item for side in tests.values() for item in side]
+            context = _context(plan, folds, splits, outcomes, assumed, failures(everything))
+            predictions = pool_folds(tests, outcomes, dataset.classes)
+            predictions, gain = beside_origin(predictions, origin, tested, config.init_from)
+            context = replace(context, details={**context.details, **gain})
+            result = write_results(folder, predictions, with_findings(context, predictions, tested, dataset, config))
             if exports is not None and classifies:
                 result = replace(result, export=_export(folder, Path(exports)))
         workers.meet()  # A worker that left early would be taken for lost.
@@ -78,21 +88,45 @@ def prepare(plan: Plan, sheet: Path | None = None) -> list[Prepared]:
     return items
 
 
-def _context(plan: Plan, folds: Sequence[Fold], outcomes: Mapping[str, FoldOutcome], left_out: list) -> Context:
+def _context(
+    plan: Plan,
+    folds: Sequence[Fold],
+    splits: Mapping[str, FoldData],
+    outcomes: Mapping[str, FoldOutcome],
+    assumed: Sequence[str],
+    failed: Sequence[Skipped],
+) -> Context:
     config, dataset, section = plan.config, plan.dataset, method_section(outcomes, plan.config)
-    notes = [*dataset.notes, *differences_from_published(dataset), *describe_split(dataset.samples, folds)]
+    twins = dict.fromkeys(item.sample.source for split in splits.values() for item in split.twins)
+    left_out = [
+        *failed,
+        *(Skipped(source, "not trained on: it repeats a held-out sample") for source in twins),
+        *(Skipped(sample.source, f"not tested: seen by {config.init_from}") for fold in folds for sample in fold.seen),
+        *dataset.skipped,
+    ]
+    facts = {name: outcome.facts for name, outcome in outcomes.items()}
+    chosen, choices = describe_choices(facts, config.init_from)
+    notes = [*chosen, *dataset.notes, *differences_from_published(dataset), *assumed]
+    notes += describe_split([*folds[0].train, *folds[0].validation, *folds[0].test], folds)
+    notes += [f"{len(twins):,} samples repeat a held-out one, and were not trained on."] * bool(twins)
     notes += [*plan.inheritance, *section.notes]
-    if config.product == "model" and not (config.train.temperature or any(fold.validation for fold in folds)):
+    calibrated = config.train.temperature or any(fold.validation for fold in folds)
+    if config.product == "model" and outcomes[folds[-1].name].of_the_method and not calibrated:
         notes.append("There were no validation samples, so the scores are not calibrated.")
-    histories = {name: outcome.facts["histories"] for name, outcome in outcomes.items()}
+    stages: dict[str, dict] = {}
+    for name, each in facts.items():
+        for stage, history in each["histories"].items():
+            stages.setdefault(stage, {})[name] = history
     caption = "Solid: augmented training windows. Dashed: validation samples."
     pictures = [
-        Picture(f"Training the {stage}", caption, curves({name: each[stage] for name, each in histories.items()}))
-        for stage in histories[folds[0].name]
-    ] + [*section.pictures]
+        *(Picture(f"Training the {name}", caption, curves(each)) for name, each in stages.items()),
+        *section.pictures,
+    ]
+    details = {**section.metrics, "seen_in_training": sum(len(fold.seen) for fold in folds)}
+    details |= {"retrained": {name: each["retrained"] for name, each in facts.items()}} if chosen else {}
     title = f"{dataset.name}: {config.method}, {config.preset}, {config.protocol}"
     terms = [dataset.terms, *(source.terms for source in plan.inherited.sources)]
-    return Context(title, notes, terms, to_toml(config), left_out, pictures, section.tables, section.metrics)
+    return Context(title, notes, terms, to_toml(config), left_out, pictures, [*choices, *section.tables], details)
 
 
 def _export(folder: Path, root: Path) -> Path:

@@ -9,8 +9,9 @@ import tensorflow as tf
 
 from fer_tf.inference.storage import Stored
 from fer_tf.methods.resolving import method_named
+from fer_tf.nn.embedding import with_embedding
 from fer_tf.nn.layers import folded
-from fer_tf.nn.scoring import classify, pool_outputs, tempered
+from fer_tf.nn.scoring import classify, pool_outputs, run_model, tempered
 from fer_tf.nn.weights import assign_weights
 from fer_tf.vision.follower import sightings_spec
 from fer_tf.vision.windows import still_windows, track_windows
@@ -32,16 +33,25 @@ class TrainedModel:
     def load(model: str | Path) -> "TrainedModel":
         return TrainedModel(Stored.load(model))
 
-    @cached_property
-    def score_faces(self) -> Callable[[tf.Tensor], tf.Tensor]:
+    def score_stills(self, faces: tf.Tensor) -> tf.Tensor:
         """Aligned uint8 faces [N, S, S, C], each as a photo, to probabilities [N, classes]."""
         config = self.record.config
+        each = classify(self.network, still_windows(faces, config), config)["probabilities"]
+        return tempered(each, self.record.temperature)
 
-        def score(faces: tf.Tensor) -> tf.Tensor:
-            each = classify(self.network, still_windows(faces, config), config)["probabilities"]
-            return tempered(each, self.record.temperature)
+    @cached_property
+    def score_faces(self) -> Callable[[tf.Tensor], tf.Tensor]:
+        """The same, traced once."""
+        return self._traced(self.score_stills)
 
-        return tf.function(score, input_signature=[sightings_spec(config.preprocess).faces], autograph=False)
+    @cached_property
+    def embed_faces(self) -> Callable[[tf.Tensor], tf.Tensor]:
+        """The same faces to what the main classifier reads, as [N, width]."""
+        model = with_embedding(self.network)
+        return self._traced(lambda faces: run_model(model, still_windows(faces, self.record.config))["embedding"])
+
+    def _traced(self, function: Callable[[tf.Tensor], tf.Tensor]) -> Callable[[tf.Tensor], tf.Tensor]:
+        return tf.function(function, [sightings_spec(self.record.config.preprocess).faces], autograph=False)
 
     @cached_property
     def score_track(self) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:

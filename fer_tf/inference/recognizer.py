@@ -123,6 +123,12 @@ class Recognizer:
         if damage:
             raise damage
 
+    def embed(self, photo: Photo, *, cropped: bool = False) -> np.ndarray:
+        """A row for each face of `predict`: what the network of a local recognizer gives its classifier."""
+        faces = self._look(photo, cropped).faces
+        padded = np.pad(faces, [(0, 1), (0, 0), (0, 0), (0, 0)])  # A convolution fails on no faces at all.
+        return self.scorer.embed_faces(padded).numpy()[:-1]  # type: ignore[attr-defined]
+
     def _look(self, photo: Photo, cropped: bool) -> Sightings:
         refuse_forked_tensorflow()
         ((_, seen),) = follower(self.record.config.preprocess, cropped).follow([(0.0, to_rgb(photo))])

@@ -13,6 +13,8 @@ from fer_tf.datasets import CATALOG, Dataset, subjects_of
 from fer_tf.errors import DamagedFile
 from fer_tf.formats import Format
 from fer_tf.methods.resolving import config_from
+from fer_tf.pipelines.copies import known_among
+from fer_tf.pipelines.fingerprints import as_rows
 from fer_tf.pipelines.items import Prepared
 from fer_tf.vision.clip import PREPROCESSING
 
@@ -40,11 +42,13 @@ class Source:
     terms: str
     subjects: list[str]
     digests: str = ""  # Of each sample's content, so that a renamed copy is recognised; joined, in base 64.
+    fingerprints: str = ""  # The same for a copy that was saved again or resized. Release 0.1 kept none.
 
     @staticmethod
     def of(dataset: Dataset, items: Sequence[Prepared]) -> "Source":
         subjects = subjects_of(item.sample for item in items)
-        return Source(dataset.name, dataset.terms, subjects, _packed(item.digest for item in items))
+        digests, fingerprints = (item.digest for item in items), (item.fingerprint.hex() for item in items)
+        return Source(dataset.name, dataset.terms, subjects, _packed(digests), _packed(fingerprints))
 
 
 @dataclass(frozen=True)
@@ -75,14 +79,16 @@ class Record:
 
 
 def seen_among(items: Sequence[Prepared], dataset: Dataset, sources: Iterable[Source]) -> set[Prepared]:
-    """The items whose content, or whose subject, is in any of the sources."""
-    digests, subjects = set(), set()
+    """The items whose content, or whose subject, is in any of the sources. Only a preprocessed one shows as a copy."""
+    digests, subjects, fingerprints = set(), set(), []
     for source in sources:
         digests.update(base64.b64decode(source.digests).hex(" ", DIGEST_BYTES).split())
+        fingerprints.append(base64.b64decode(source.fingerprints))
         if _people(source.dataset) == _people(dataset.name):
             subjects.update(source.subjects)
-    subjects.update(subjects_of(item.sample for item in items if item.digest in digests))
-    return {item for item in items if item.digest in digests or item.sample.subject in subjects}
+    seen = {item for item in items if item.digest in digests} | known_among(items, as_rows(fingerprints))
+    subjects.update(subjects_of(item.sample for item in seen))
+    return seen | {item for item in items if item.sample.subject in subjects}
 
 
 def _checksum(stored: dict) -> str:

@@ -35,9 +35,13 @@ def _as_float(part: Any) -> tf.Tensor:
     return tf.cast(part, tf.float32)
 
 
+def views_of(windows: Windows, config: Config) -> list[Windows]:
+    return [windows, mirrored(windows)] if config.sampling.test_flips else [windows]
+
+
 def classify(model: keras.Model, windows: Windows, config: Config) -> dict[str, tf.Tensor]:
     """Each of the model's "...probabilities" outputs, as [windows, classes]."""
-    views = [windows, mirrored(windows)] if config.sampling.test_flips else [windows]
+    views = views_of(windows, config)
     outputs = run_model(model, {name: tf.concat([_as_float(view[name]) for view in views], 0) for name in windows})
     return {
         name: tf.reduce_mean(tf.split(scores, len(views)), 0)

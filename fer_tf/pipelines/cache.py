@@ -4,12 +4,17 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from fer_tf.config import Preprocess
 from fer_tf.files import atomic, cache_root
+from fer_tf.media.thumbnails import SIDE
 from fer_tf.vision.clip import PREPROCESSING, Clip, clip_spec
+
+LAYOUT = 2  # Of a record. With another, a cache is filled anew.
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,15 +22,25 @@ class Outcome:
     status: str  # "ok", "no_face" or "unreadable"
     frames: int = 0
     reason: str = ""
+    fingerprint: bytes = b""
+    side: int = 0  # The shorter one of the pictures as they came.
+
+
+class Look(NamedTuple):
+    """What tells copies, and people, apart."""
+
+    thumbnails: np.ndarray  # uint8 [N, S, S]
+    appearance: np.ndarray  # The main face's mean.
 
 
 def cache_folder(settings: Preprocess) -> Path:
-    key = hashlib.sha256(repr((PREPROCESSING.version, settings)).encode()).hexdigest()[:16]
+    key = hashlib.sha256(repr((PREPROCESSING.version, LAYOUT, settings)).encode()).hexdigest()[:16]
     return cache_root().absolute() / "clips" / key
 
 
 def encode(outcome: Outcome, arrays: dict[str, bytes]) -> bytes:
     values = {"status": outcome.status, "frames": str(outcome.frames), "reason": outcome.reason}
+    values |= {"fingerprint": outcome.fingerprint.hex(), "side": str(outcome.side)}
     example = tf.train.Example()
     for name, value in ({name: text.encode() for name, text in values.items()} | arrays).items():
         example.features.feature[name].bytes_list.value.append(value)
@@ -33,9 +48,20 @@ def encode(outcome: Outcome, arrays: dict[str, bytes]) -> bytes:
 
 
 def outcome_of(record: bytes) -> Outcome:
+    parts = _parts(record, "status", "frames", "reason", "fingerprint", "side")
+    status, frames, reason, fingerprint, side = (part.decode() for part in parts)
+    return Outcome(status, int(frames), reason, bytes.fromhex(fingerprint), int(side))
+
+
+def read_looks(paths: Sequence[str]) -> Iterator[Look]:
+    for record in tf.data.TFRecordDataset(tf.constant(paths, tf.string), buffer_size=0).as_numpy_iterator():
+        thumbnails, appearance = (np.frombuffer(part, np.uint8) for part in _parts(record, *Look._fields))
+        yield Look(thumbnails.reshape(-1, SIDE, SIDE), appearance)
+
+
+def _parts(record: bytes, *names: str) -> list[bytes]:
     features = tf.train.Example.FromString(record).features.feature
-    status, frames, reason = (features[name].bytes_list.value[0] for name in ("status", "frames", "reason"))
-    return Outcome(status.decode(), int(frames), reason.decode())
+    return [features[name].bytes_list.value[0] for name in names]
 
 
 def write(path: Path, record: bytes) -> None:

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tqdm import tqdm
@@ -23,6 +24,10 @@ class Prepared:
     digest: str
     path: str
     outcome: Outcome | None  # None until it has been preprocessed.
+    content: str = ""  # The digest, or that of the first of its near-copies once they are known.
+
+    def __post_init__(self) -> None:
+        self.content = self.content or self.digest
 
     @property
     def status(self) -> str:
@@ -31,6 +36,14 @@ class Prepared:
     @property
     def frames(self) -> int:
         return self.outcome.frames if self.outcome else 0
+
+    @property
+    def fingerprint(self) -> bytes:
+        return self.outcome.fingerprint if self.outcome else b""
+
+    @property
+    def side(self) -> int:
+        return self.outcome.side if self.outcome else 0
 
     def expected_frames(self, fps: float) -> int:
         """From the header, where it has not been preprocessed."""
@@ -41,7 +54,8 @@ class Prepared:
 def look_up(samples: Sequence[Sample], settings: Preprocess) -> list[Prepared]:
     """Find what the cache already holds. Nothing is decoded."""
     folder, bar = cache_folder(settings), tqdm(samples, "Fingerprinting", delay=3, leave=False, disable=None)
-    refresh(items := [_locate(sample, folder) for sample in bar])
+    of_whole = cache(digest)
+    refresh(items := [_locate(sample, folder, of_whole) for sample in bar])
     return items
 
 
@@ -54,6 +68,11 @@ def refresh(items: Sequence[Prepared]) -> None:
 
 def usable(items: Sequence[Prepared]) -> list[Prepared]:
     return [item for item in items if item.status == "ok"]
+
+
+def digest_of(items: Sequence[Prepared]) -> str:
+    """Of all their content, in any order."""
+    return hashlib.sha256("".join(sorted(item.digest for item in items)).encode()).hexdigest()[:24]
 
 
 def failures(items: Sequence[Prepared]) -> list[Skipped]:
@@ -71,9 +90,9 @@ def spread(items: Sequence[Prepared]) -> list[Prepared]:
     return sorted(dict.fromkeys(picks), key=lambda item: item.sample.label)
 
 
-def _locate(sample: Sample, folder: Path) -> Prepared:
+def _locate(sample: Sample, folder: Path, of_whole: Callable[..., str]) -> Prepared:
     try:
-        key = digest(sample.media)
+        key = digest(sample.media, of_whole)
     except OSError as error:  # Not cached, because the next run may be allowed to read it.
         unique = hashlib.sha256(os.fsencode(sample.source)).hexdigest()
         return Prepared(sample, unique, "", Outcome("unreadable", reason=str(error.strerror)))

@@ -3,24 +3,28 @@
 import functools
 import logging
 import math
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
 from fer_tf.config import Preprocess
-from fer_tf.datasets import Sample
 from fer_tf.datasets.summary import by_reason
 from fer_tf.errors import UnreadableMedia, UserError
 from fer_tf.files import sweep
-from fer_tf.media import read_frames
+from fer_tf.media import Frame, Segment, read_frames, read_segments
+from fer_tf.media.thumbnails import Thumbnails
 from fer_tf.pipelines import cache
-from fer_tf.pipelines.cache import Outcome
+from fer_tf.pipelines.cache import Look, Outcome
+from fer_tf.pipelines.fingerprints import fingerprint
 from fer_tf.pipelines.items import Prepared, failures, refresh, usable
 from fer_tf.threads import side_by_side
+from fer_tf.vision.alignment import to_uint8
 from fer_tf.vision.clip import Clip, clip_spec, describe, growing_array
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
 from fer_tf.workers import Cluster
@@ -45,9 +49,10 @@ def preprocess(items: Sequence[Prepared], settings: Preprocess, workers: Cluster
     if workers.size > 1:
         pending = [item for item in items[workers.rank :: workers.size] if item.outcome is None]
         log.info("This worker preprocesses %d of the others.", len(pending))
-    if len(pending) > 2 * TRIAL_SAMPLES:
-        fill(pending[:1], settings, progress=False)  # Pays for tracing and compiling.
-        trial, start = pending[1 :: len(pending) // TRIAL_SAMPLES], time.perf_counter()
+    files = [item for item in pending if not isinstance(item.sample.media, Segment)]  # A trial would decode twice.
+    if len(files) > 2 * TRIAL_SAMPLES:
+        fill(files[:1], settings, progress=False)  # Pays for tracing and compiling.
+        trial, start = files[1 :: len(files) // TRIAL_SAMPLES], time.perf_counter()
         fill(trial, settings, progress=False)
         pace = (time.perf_counter() - start) / sum(frames[item] for item in trial)
         log.info("Preprocessing will take %s.", roughly(pace * sum(frames[item] for item in pending)))
@@ -72,14 +77,23 @@ def fill(items: Sequence[Prepared], settings: Preprocess, progress: bool = True)
     for cropped in {item.sample.cropped for item in pending}:
         _ = follower(settings, cropped).local_step
 
-    def work(item: Prepared) -> None:
-        record = _record(item.sample, settings)
-        cache.write(Path(item.path), record)
-        item.outcome = cache.outcome_of(record)
+    bar = tqdm(desc="Preprocessing", total=len(pending), unit="clip", smoothing=0.05, disable=not progress or None)
+    stopped = threading.Event()
 
-    with closing(side_by_side(work, pending)) as done:
-        for _ in tqdm(done, "Preprocessing", len(pending), unit="clip", smoothing=0.05, disable=not progress or None):
-            pass
+    def work(together: Sequence[Prepared]) -> None:
+        for item, frames in _with_frames(together):
+            record = _record(frames, item.sample.cropped, settings)
+            cache.write(Path(item.path), record)
+            item.outcome = cache.outcome_of(record)
+            bar.update()
+            if stopped.is_set():  # Ctrl-C must not wait for the rest of a long recording.
+                return
+
+    with bar, closing(side_by_side(work, _by_recording(pending))) as done:
+        try:
+            list(done)
+        finally:
+            stopped.set()
 
 
 def roughly(seconds: float) -> str:
@@ -89,15 +103,33 @@ def roughly(seconds: float) -> str:
     return "about a minute or less"
 
 
-def _record(sample: Sample, settings: Preprocess) -> bytes:
+def _by_recording(items: Sequence[Prepared]) -> Iterable[list[Prepared]]:
+    together: dict[object, list[Prepared]] = {}
+    for item in items:
+        media = item.sample.media
+        together.setdefault(media.whole if isinstance(media, Segment) else item, []).append(item)
+    return together.values()
+
+
+def _with_frames(together: Sequence[Prepared]) -> Iterator[tuple[Prepared, Iterator[Frame]]]:
+    segments = {item.sample.media: item for item in together if isinstance(item.sample.media, Segment)}
+    if not segments:
+        return ((item, read_frames(item.sample.media)) for item in together)
+    return ((segments[segment], frames) for segment, frames in read_segments(list(segments)))
+
+
+def _record(frames: Iterable[Frame], cropped: bool, settings: Preprocess) -> bytes:
+    small = Thumbnails()
     try:
-        everyone = follower(settings, sample.cropped).whole_clip(read_frames(sample.media))
+        everyone = follower(settings, cropped).whole_clip(small.watch(frames))
     except UnreadableMedia as error:
         return cache.encode(Outcome("unreadable", reason=str(error)), {})
     if not len(everyone.ids):
         return cache.encode(Outcome("no_face", reason="no face was found"), {})
     clip = {name: part.numpy() for name, part in _clip_maker(settings)(*everyone).items()}
-    return cache.encode(Outcome("ok", len(clip["face"])), {name: part.tobytes() for name, part in clip.items()})
+    look = Look(np.stack(small.pictures), clip.pop("appearance"))
+    outcome = Outcome("ok", len(clip["face"]), "", fingerprint(look.thumbnails), small.side)
+    return cache.encode(outcome, {name: part.tobytes() for name, part in (clip | look._asdict()).items()})
 
 
 @functools.cache
@@ -113,6 +145,7 @@ def _clip_maker(settings: Preprocess) -> Callable[..., Clip]:
 
         empty = {name: growing_array(spec) for name, spec in clip_spec(settings).items()}
         _, parts = tf.while_loop(lambda index, _: index * CHUNK < length, add_chunk, (0, empty), parallel_iterations=1)
-        return {name: part.concat() for name, part in parts.items()}
+        appearance = to_uint8(tf.reduce_mean(tf.cast(track.appearances, tf.float32), 0))
+        return {name: part.concat() for name, part in parts.items()} | {"appearance": appearance}
 
     return tf.function(make, input_signature=sightings_spec(settings), autograph=False).get_concrete_function()

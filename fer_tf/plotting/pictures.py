@@ -21,7 +21,7 @@ class Table(NamedTuple):
     title: str
     caption: str
     header: Sequence[str]
-    rows: Mapping[str, Sequence[float]]
+    rows: Mapping[str, Sequence[float | str]]
 
 
 def gallery(rows: Mapping[str, Iterable[np.ndarray]], titles: Sequence[str], inches: float = 1.25) -> Figure:

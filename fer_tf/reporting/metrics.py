@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from fer_tf.formats import Format
-from fer_tf.reporting.cases import Case, Predictions
+from fer_tf.reporting.cases import Case, Predictions, answers_of
 from fer_tf.reporting.groups import groups_of
 
 METRICS_FORMAT = Format()
@@ -23,9 +23,7 @@ def compute_metrics(predictions: Predictions) -> dict[str, Any]:
     classes, cases = list(predictions.classes), predictions.cases
     if not cases:
         return {"format": METRICS_FORMAT.version, "n": 0, "accuracy": None, "uar": None, "macro_f1": None}
-    truth = np.array([classes.index(case.truth) for case in cases])
-    answer = _answers(predictions.probabilities)
-    groups, unit = _bootstrap_groups(cases)
+    truth, answer, groups = predictions.truth, predictions.answers, _bootstrap_groups(cases)
     folds = np.array([case.fold for case in cases])
 
     def figures(among: np.ndarray) -> dict[str, Any]:
@@ -48,7 +46,7 @@ def compute_metrics(predictions: Predictions) -> dict[str, Any]:
     return {
         "format": METRICS_FORMAT.version,
         **figures(np.ones(len(cases), bool)),
-        "interval_over": unit,
+        "interval_over": resampling_unit(cases),
         "majority": {"class": classes[np.bincount(truth).argmax()], "accuracy": np.bincount(truth).max() / len(truth)},
         "statuses": dict(Counter(case.status for case in cases)),
         "classes": classes,
@@ -57,14 +55,25 @@ def compute_metrics(predictions: Predictions) -> dict[str, Any]:
         "per_group": per_group,
         "per_sex": per_group.get("sex", {}),
         "variants": {
-            name: _headline(truth, _answers(scores), groups, len(classes))
+            name: _headline(truth, answers_of(scores), groups, len(classes))
             for name, scores in predictions.variants.items()
         },
     }
 
 
-def _answers(probabilities: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(probabilities[:, 0]), probabilities.shape[1], probabilities.argmax(1))
+def headline_figures(predictions: Predictions) -> dict[str, Any]:
+    groups = _bootstrap_groups(predictions.cases)
+    return _headline(predictions.truth, predictions.answers, groups, len(predictions.classes))
+
+
+def differences(predictions: Predictions, baseline: np.ndarray) -> dict[str, Any]:
+    """The headline figures less those of other scores for the same cases. Each draw of people serves both."""
+    groups, answers = _bootstrap_groups(predictions.cases), answers_of(baseline)
+    return _headline(predictions.truth, predictions.answers, groups, len(predictions.classes), less=answers)
+
+
+def resampling_unit(cases: Sequence[Case]) -> str:
+    return "samples" if all(case.subject is None for case in cases) else "subjects"
 
 
 def _calibration(probabilities: np.ndarray, right: np.ndarray) -> dict[str, Any]:
@@ -81,25 +90,33 @@ def _calibration(probabilities: np.ndarray, right: np.ndarray) -> dict[str, Any]
     return {"calibration_error": error, "reliability": table}
 
 
-def _bootstrap_groups(cases: Sequence[Case]) -> tuple[np.ndarray, str]:
+def _bootstrap_groups(cases: Sequence[Case]) -> np.ndarray:
     """One person's samples succeed and fail together, so people are resampled where they are known."""
-    if all(case.subject is None for case in cases):
-        return np.arange(len(cases)), "samples"
     names = [f"subject {case.subject}" if case.subject else f"sample {case.source}" for case in cases]
-    return np.unique(names, return_inverse=True)[1], "subjects"
+    return np.unique(names, return_inverse=True)[1]
 
 
-def _headline(truth: np.ndarray, answer: np.ndarray, groups: np.ndarray, classes: int) -> dict[str, Any]:
-    """Accuracy, UAR and macro F1, each with its 95% bootstrap interval or None."""
+def _headline(
+    truth: np.ndarray, answer: np.ndarray, groups: np.ndarray, classes: int, less: np.ndarray | None = None
+) -> dict[str, Any]:
+    """Accuracy, UAR and macro F1, `less` those of other answers, each with its 95% bootstrap interval or None."""
     groups = np.unique(groups, return_inverse=True)[1]
+    tallies = np.stack([_tallies(truth, each, groups, classes) for each in (answer, less) if each is not None], 1)
+    kinds, counts = np.unique(tallies, axis=0, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(tallies), counts / len(tallies), RESAMPLES)
+    measured, resampled = (
+        {name: both[..., 0] - both[..., 1:].sum(-1) for name, both in _figures(np.tensordot(weights, kinds, 1)).items()}
+        for weights in (counts, draws)
+    )
+    intervals = {name: _interval(values, len(tallies)) for name, values in resampled.items()}
+    return {name: float(value) for name, value in measured.items()} | {"intervals": intervals}
+
+
+def _tallies(truth: np.ndarray, answer: np.ndarray, groups: np.ndarray, classes: int) -> np.ndarray:
     tallies = np.zeros((groups.max() + 1, 3, classes + 1), np.int32)
     for row, (column, amount) in enumerate([(truth, truth == answer), (truth, 1), (answer, 1)]):
         np.add.at(tallies[:, row], (groups, column), amount)
-    kinds, counts = np.unique(tallies[..., :classes], axis=0, return_counts=True)
-    draws = np.random.default_rng(0).multinomial(len(tallies), counts / len(tallies), RESAMPLES)
-    measured, resampled = (_figures(np.tensordot(weights, kinds, 1)) for weights in (counts, draws))
-    intervals = {name: _interval(values, len(tallies)) for name, values in resampled.items()}
-    return {name: float(value) for name, value in measured.items()} | {"intervals": intervals}
+    return tallies[..., :classes]
 
 
 def _interval(resampled: np.ndarray, groups: int) -> list[float] | None:

@@ -1,21 +1,32 @@
 """Write a run's results: `metrics.json`, `predictions.csv` and a self-contained `report.html`."""
 
 import base64
+import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
+import numpy as np
 from matplotlib.figure import Figure
+from PIL import Image
 
 from fer_tf import __version__
 from fer_tf.files import write_text
 from fer_tf.plotting.pictures import Picture, Table, png
 from fer_tf.reporting import plots
-from fer_tf.reporting.cases import Predictions
+from fer_tf.reporting.cases import Case, Predictions
+from fer_tf.reporting.comparison import in_points
 from fer_tf.reporting.metrics import compute_metrics
+
+
+class Mistake(NamedTuple):
+    case: Case
+    answer: str
+    confidence: float
+    face: np.ndarray  # uint8 [S, S, 1 or 3]
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class Context:
     pictures: Sequence[Picture]
     tables: Sequence[Table]
     details: Mapping[str, Any]  # Added to metrics.json.
+    mistakes: Sequence[Mistake] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +86,20 @@ def headline(metrics: Mapping[str, Any]) -> str:
     ) + (f" {unscored:,} had no score and count as errors." if unscored else "")
 
 
+def against_start(metrics: Mapping[str, Any]) -> Iterator[str]:
+    """What training has gained over the model that it started from, if there was one."""
+    if not (start := metrics.get("start")):
+        return
+    name, before, gain = start["name"], metrics["variants"]["starting_model"]["accuracy"], start["gain"]
+    change = in_points(gain, "accuracy", "+")
+    yield f"Untouched, {name} scores {before:.1%} on the same samples; the change in points is {change}."
+    if "gain_on_known" in start:
+        unknown, change = ", ".join(start["unknown_classes"]), in_points(start["gain_on_known"], "accuracy", "+")
+        yield f"It does not know {unknown}. On the samples of the other classes, the change is {change}."
+    if gain["accuracy"] < 0:
+        yield f"This model did worse than {name} on this test."
+
+
 def breakdown(metrics: Mapping[str, Any]) -> Iterator[str]:
     """A line for each group."""
     for column, groups in metrics["per_group"].items():
@@ -89,4 +115,10 @@ def _template() -> jinja2.Template:
     )
     environment.filters["percent"] = lambda share: "" if share is None else f"{100 * share:.1f}"
     environment.filters["png"] = lambda figure: base64.b64encode(png(figure)).decode()
-    return environment.get_template("report.html", globals={"headline": headline})
+    environment.filters["face"] = lambda face: base64.b64encode(_face_png(face)).decode()
+    return environment.get_template("report.html", globals={"headline": headline, "against_start": against_start})
+
+
+def _face_png(face: np.ndarray) -> bytes:
+    Image.fromarray(face.squeeze()).save(file := io.BytesIO(), "png")
+    return file.getvalue()

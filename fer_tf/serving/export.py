@@ -24,8 +24,7 @@ UNSERVABLE = re.compile(r"PyFunc|Xla|CudnnRNN|Addons>")
 
 def export_model(model: TrainedModel, name: str, root: Path = Path("saved_models")) -> Path:
     """Add the next version, unless the newest one is this very model. No version is ever overwritten."""
-    if not name or name != _servable_name(name):
-        raise UserError(f"A model's name may hold letters, digits, '_', '-' and '.'; got {name!r}.")
+    check_name(name)
     base, fingerprint = root / name, _fingerprint(model)
     base.mkdir(parents=True, exist_ok=True)
     with FileLock(base / ".lock"):
@@ -45,6 +44,11 @@ def export_model(model: TrainedModel, name: str, root: Path = Path("saved_models
             (extra / "record.json").write_text(model.record.to_json())
             (extra / "fingerprint").write_text(fingerprint)
     return target
+
+
+def check_name(name: str) -> None:
+    if not name or name != _servable_name(name):
+        raise UserError(f"A model's name may hold letters, digits, '_', '-' and '.'; got {name!r}.")
 
 
 def default_name(model: TrainedModel, run: str | Path, root: Path) -> str:

@@ -3,6 +3,7 @@
 import keras
 import numpy as np
 
+from fer_tf.nn.embedding import classifiers_of
 from fer_tf.nn.scoring import tempered
 
 TEMPERATURES = np.exp(np.linspace(-2, 2, 201, dtype=np.float32))
@@ -12,9 +13,8 @@ PRIOR_WEIGHT = 2.0  # Keeps a handful of validation samples, all of them right, 
 def rebalance(model: keras.Model, targets: np.ndarray, strength: float) -> None:
     """Divide each class's score by its share of the training targets, to that power (Menon et al. 2021)."""
     counts = targets.sum(0) + 1
-    for layer in model.layers:
-        if layer.name.endswith("classifier"):
-            layer.bias.assign_sub(strength * np.log(counts / counts.mean()))
+    for layer in classifiers_of(model):
+        layer.bias.assign_sub(strength * np.log(counts / counts.mean()))
 
 
 def fit_temperature(probabilities: np.ndarray, truth: np.ndarray) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from fer_tf.datasets import Dataset, subjects_of
 from fer_tf.datasets.splits import Fold
 from fer_tf.errors import UserError
+from fer_tf.media.segments import overlap_test
 from fer_tf.pipelines.items import Prepared, usable
 
 
@@ -36,7 +37,7 @@ class FoldData(NamedTuple):
     training: TrainingSide
     test: Sequence[Prepared]
     test_neutrals: Neutrals = Neutrals()  # Only for a report's pictures and errors; no score uses them.
-    twins: Sequence[Prepared] = ()  # Kept from training, because a held-out sample has the same content.
+    twins: Sequence[Prepared] = ()  # Kept from training, because a held-out sample has some of the same content.
 
 
 def split_fold(fold: Fold, items: Sequence[Prepared], references: Sequence[Prepared], dataset: Dataset) -> FoldData:
@@ -50,11 +51,13 @@ def split_fold(fold: Fold, items: Sequence[Prepared], references: Sequence[Prepa
     train, twins = _without_twins(usable(train), [*validation, *test])
     validation, more_twins = _without_twins(usable(validation), test)
     if not train:
-        raise UserError(f"Fold {fold.name} has no usable training sample. Add data, or use --protocol all.")
+        copies = f": {len(twins):,} are copies or near-copies of held-out ones" if twins else ""
+        raise UserError(f"Fold {fold.name} has no usable training sample{copies}. Add data, or use --protocol all.")
     training = TrainingSide(train, validation, dataset.classes, neutrals([*train, *validation]))
     return FoldData(training, test, neutrals(test), twins + more_twins)
 
 
 def _without_twins(items: Sequence[Prepared], held_out: Sequence[Prepared]) -> tuple[list[Prepared], list[Prepared]]:
-    digests = {item.digest for item in held_out}
-    return [item for item in items if item.digest not in digests], [item for item in items if item.digest in digests]
+    contents, overlaps = {item.content for item in held_out}, overlap_test(item.sample.media for item in held_out)
+    twins = dict.fromkeys(item for item in items if item.content in contents or overlaps(item.sample.media))
+    return [item for item in items if item not in twins], list(twins)

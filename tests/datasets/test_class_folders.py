@@ -6,7 +6,7 @@ from trees import noise
 
 from fer_tf.datasets import open_dataset
 from fer_tf.errors import UserError
-from fer_tf.media import FrameFolder, timing
+from fer_tf.media import FrameFolder, read_frames, timing
 
 
 def open_files(root, *names):
@@ -52,6 +52,28 @@ def test_only_numbered_images_below_a_class_are_a_clip(tmp_path):
     clips = [sample.source for sample in dataset.samples if isinstance(sample.media, FrameFolder)]
     assert (clips, len(dataset.samples), dataset.classes) == (["happy/a"], 5, ["happiness"])
     assert "(1 in all)" in dataset.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "same_person", "photos"),
+    [("IMG_04{:02}.jpg", True, 4), ("{}.jpg", False, 4), ("img_04{:02}.jpg", True, 0)],
+)
+def test_a_cameras_names_or_unlike_pictures_are_photos(tmp_path, name, same_person, photos):
+    for number in range(4):
+        trees.write_photo(
+            tmp_path / "happy/phone" / name.format(number), noise(number, "a")[0] // (1 if same_person else 1 + number)
+        )
+    samples = open_dataset(str(tmp_path)).samples
+    assert (len(samples), sum(timing(sample.media) is None for sample in samples)) == (photos or 1, photos)
+
+
+def test_real_people_in_one_booth_are_photos_and_slow_frames_are_a_clip(tmp_path, real_data):
+    for number, path in enumerate(sorted(real_data.glob("london/smiling/*.jpg"))[:60]):
+        trees.write(tmp_path / f"happy/{number // 6}/{number}.jpg", path.read_bytes())
+    for path in sorted(real_data.glob("ravdess/*/*.mp4"))[::40]:
+        for number, frame in enumerate(read_frames(path)):
+            trees.write_photo(tmp_path / f"sad/{path.stem}/{number}.jpg", frame.rgb())
+    assert Counter(sample.label for sample in open_dataset(str(tmp_path)).samples) == {"happiness": 60, "sadness": 30}
 
 
 def test_strays_are_listed(tmp_path):
