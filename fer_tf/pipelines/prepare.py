@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from fer_tf.pipelines.cache import Outcome
 from fer_tf.pipelines.items import Prepared, failures, refresh, usable
 from fer_tf.threads import side_by_side
 from fer_tf.vision.clip import Clip, clip_spec, describe, growing_array
+from fer_tf.vision.flow import tvl1_flow
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
 from fer_tf.workers import Cluster
 
@@ -67,19 +69,21 @@ def fill(items: Sequence[Prepared], settings: Preprocess, progress: bool = True)
     if not pending:
         return
     sweep(cache.cache_folder(settings), spare_s=3600)  # Another run may be filling it.
-    # These are made and cached here, before threads race to do so.
-    _clip_maker(settings)
-    for cropped in {item.sample.cropped for item in pending}:
-        _ = follower(settings, cropped).local_step
 
     def work(item: Prepared) -> None:
         record = _record(item.sample, settings)
         cache.write(Path(item.path), record)
         item.outcome = cache.outcome_of(record)
 
-    with closing(side_by_side(work, pending)) as done:
-        for _ in tqdm(done, "Preprocessing", len(pending), unit="clip", smoothing=0.05, disable=not progress or None):
-            pass
+    # The graphs are made and cached here, before threads race to do so.
+    _clip_maker(settings)
+    with ThreadPoolExecutor(1) as thread:
+        if settings.flow:  # XLA compiles it while the first faces are followed.
+            thread.submit(tvl1_flow, *tf.zeros([2, 1, settings.size, settings.size]))
+        for cropped in {item.sample.cropped for item in pending}:
+            _ = follower(settings, cropped).local_step
+        with closing(side_by_side(work, pending)) as done:
+            list(tqdm(done, "Preprocessing", len(pending), unit="clip", smoothing=0.05, disable=not progress or None))
 
 
 def roughly(seconds: float) -> str:

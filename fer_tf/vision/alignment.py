@@ -87,11 +87,11 @@ def _crop(image: tf.Tensor, pose: tf.Tensor, settings: Preprocess) -> tf.Tensor:
     offset = scale * (centre - start) - 0.5 - tf.reduce_sum(linear, 1) * (settings.size - 1) / 2
     transform = tf.pad(tf.reshape(tf.concat([linear, offset[:, None]], 1), [1, 6]), [[0, 0], [0, 2]])
     face = tf.raw_ops.ImageProjectiveTransformV3(
-        images=region[None],
+        images=_channels(region, settings)[None],
         transforms=transform,
         output_shape=[settings.size] * 2,
         fill_value=0.0,
         interpolation="BILINEAR",
         fill_mode="NEAREST",
     )
-    return tf.ensure_shape(to_uint8(_channels(face[0], settings)), face_shape(settings))
+    return tf.ensure_shape(to_uint8(face[0]), face_shape(settings))

@@ -20,7 +20,7 @@ def normalize_lighting(grey: Any) -> tf.Tensor:
 
 def correct_gamma(grey: Any) -> tf.Tensor:
     """Equation 1."""
-    return (tf.cast(grey, tf.float32) / 255) ** GAMMA
+    return _power(tf.cast(grey, tf.float32) / 255, GAMMA)
 
 
 def difference_of_gaussians(images: tf.Tensor) -> tf.Tensor:
@@ -36,8 +36,12 @@ def equalize_contrast(images: tf.Tensor) -> tf.Tensor:
 
 
 def _power_mean(magnitudes: tf.Tensor) -> tf.Tensor:
-    powers = tf.exp(ALPHA * tf.math.log(magnitudes))  # Several times as fast as tf.pow on a CPU.
-    return tf.reduce_mean(powers, [1, 2], keepdims=True) ** (1 / ALPHA)
+    return tf.reduce_mean(_power(magnitudes, ALPHA), [1, 2], keepdims=True) ** (1 / ALPHA)
+
+
+def _power(values: tf.Tensor, exponent: float) -> tf.Tensor:
+    """Several times as fast as tf.pow on a CPU."""
+    return tf.exp(exponent * tf.math.log(values))
 
 
 @full_precision()
