@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.measure import isolated, show
 
-BESIDE_PEERS = ("flow", "detection", "faces", "preparation", "video", "folder", "serving", "training", "start")
+BESIDE_PEERS = ("flow", "detection", "faces", "preparation", "video", "session", "folder", "serving", "training", "start")
 ALONE = ("interfaces", "endurance")
 
 
