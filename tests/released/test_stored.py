@@ -63,7 +63,8 @@ def test_a_finished_run_gives_its_results_without_training(run, monkeypatch):
 
 
 def test_an_interrupted_run_ends_as_the_unbroken_one_did(caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("fer_tf"), "propagate", True)
+    monkeypatch.setattr(logging.getLogger("fer_tf"), "handlers", [caplog.handler])
+    monkeypatch.setattr(logging.getLogger("fer_tf"), "propagate", False)  # As after any command.
     with caplog.at_level(logging.INFO, "fer_tf"):
         assert resume("interrupted").metrics["n"] == 12
     assert [line.split(":")[0] for line in caplog.messages if line.startswith(("Fold", "Resuming"))] == [
