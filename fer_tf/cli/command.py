@@ -45,7 +45,7 @@ def _explained() -> Iterator[None]:
         yield
     except (errors.OpError, OSError) as error:
         # TensorFlow gives a failed write one of several types, and always the system's words.
-        if said := re.search(rf"(/\S+); ({_NO_ROOM})|({_NO_ROOM})(?:: '(.*)')?", str(error)):
+        if said := re.search(rf"(\S+); ({_NO_ROOM})|({_NO_ROOM})(?:: '(.*)')?", str(error)):
             place, cause = said[1] or said[4] or "a file", said[2] or said[3]
             raise UserError(f"Cannot write {place}: {cause}. Make room, and run the same command again.") from error
         if isinstance(error, errors.ResourceExhaustedError | errors.PermissionDeniedError | errors.NotFoundError):
