@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from fer_tf.pipelines.items import Prepared, failures, refresh, usable
 from fer_tf.threads import side_by_side
 from fer_tf.vision.alignment import to_uint8
 from fer_tf.vision.clip import Clip, clip_spec, describe, growing_array
+from fer_tf.vision.flow import tvl1_flow
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
 from fer_tf.workers import Cluster
 
@@ -72,10 +74,6 @@ def fill(items: Sequence[Prepared], settings: Preprocess, progress: bool = True)
     if not pending:
         return
     sweep(cache.cache_folder(settings), spare_s=3600)  # Another run may be filling it.
-    # These are made and cached here, before threads race to do so.
-    _clip_maker(settings)
-    for cropped in {item.sample.cropped for item in pending}:
-        _ = follower(settings, cropped).local_step
 
     bar = tqdm(desc="Preprocessing", total=len(pending), unit="clip", smoothing=0.05, disable=not progress or None)
     stopped = threading.Event()
@@ -89,11 +87,18 @@ def fill(items: Sequence[Prepared], settings: Preprocess, progress: bool = True)
             if stopped.is_set():  # Ctrl-C must not wait for the rest of a long recording.
                 return
 
-    with bar, closing(side_by_side(work, _by_recording(pending))) as done:
-        try:
-            list(done)
-        finally:
-            stopped.set()
+    # The graphs are made and cached here, before threads race to do so.
+    _clip_maker(settings)
+    with ThreadPoolExecutor(1) as thread:
+        if settings.flow:  # XLA compiles it while the first faces are followed.
+            thread.submit(tvl1_flow, *tf.zeros([2, 1, settings.size, settings.size]))
+        for cropped in {item.sample.cropped for item in pending}:
+            _ = follower(settings, cropped).local_step
+        with bar, closing(side_by_side(work, _by_recording(pending))) as done:
+            try:
+                list(done)
+            finally:
+                stopped.set()
 
 
 def roughly(seconds: float) -> str:
