@@ -34,7 +34,7 @@ def _entries(folder: Path, workbook: Path) -> Iterator[Sample | Skipped]:
     for path in dict.fromkeys(frame.parent for frame in find_files(folder) if is_image(frame)):
         unlisted[_numbers(path.name)].append(path)
     labels: dict[tuple[str, ...], str] = {}
-    for number, cells, _ in read_table(workbook, COLUMNS, {}):
+    for number, cells, *_ in read_table(workbook, COLUMNS, {}):
         clip, label = _numbers(cells["clip"]), expression_named(cells["label"]) or folded(cells["label"])
         if labels.setdefault(clip, label) != label:
             raise row_error(workbook, number, f"an earlier row calls {cells['clip']} {labels[clip]}. Delete one.")

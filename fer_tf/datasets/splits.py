@@ -72,9 +72,13 @@ def describe_split(samples: Sequence[Sample], folds: Sequence[Fold]) -> list[str
     notes = []
     trained = {sample.kin for sample in (*folds[0].train, *folds[0].validation) if sample.kin}
     if resembling := sum(sample.kin in trained for sample in folds[0].test):
-        notes.append(f"The given split is kept, although {resembling:,} test samples look like someone in training.")
+        notes.append(
+            f"The given split is probably not subject-independent: {resembling:,} test samples resemble trained ones."
+        )
     elif any(sample.kin for sample in samples):
-        notes.append("No such group is on both sides. One person may still be, in pictures that look unalike.")
+        notes.append(
+            "The split keeps like samples together, but without ids it is not subject-independent for certain."
+        )
     elif anonymous:
         notes.append(
             f"{anonymous} of {len(samples)} samples have no subject id, so the split is not subject-independent."

@@ -29,7 +29,7 @@ def open_data(name: str, data_dir: str | Path | None, columns: str, cropped: boo
     if cropped:
         samples, references = ([replace(s, cropped=True) for s in each] for each in (data.samples, data.references))
         data = replace(data, samples=samples, references=references)
-    return data, cropped
+    return data, bool(cropped)
 
 
 def are_faces(samples: Sequence[Sample]) -> bool:

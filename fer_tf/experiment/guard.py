@@ -58,7 +58,7 @@ def _mark(items: Sequence[Prepared]) -> list[str]:
 
 def _people(items: Sequence[Prepared]) -> np.ndarray | None:
     """An item without a face is nobody's."""
-    people, faces = np.arange(len(items)) + len(items), np.flatnonzero([item.status == "ok" for item in items])
+    people, faces = np.arange(len(items)) + len(items), [n for n, item in enumerate(items) if item.status == "ok"]
     groups = lookalike_groups(np.array([look.appearance for look in read_looks([items[n].path for n in faces])]))
     if groups is None:
         return None

@@ -49,7 +49,7 @@ def claim(out: Path | None, default: Path, config: Config, data: str) -> Iterato
 def refuse_taken(out: Path | None, config: Config) -> None:
     """What can be told before the work that settles the folds."""
     if out:
-        _choose(out, out, config, None)
+        _choose(out, out, config, None).mkdir(parents=True, exist_ok=True)
 
 
 def data_fingerprint(items: Sequence[Prepared], folds: Sequence[Fold], inherited: Sequence[Weights]) -> str:

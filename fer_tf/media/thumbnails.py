@@ -17,7 +17,7 @@ def thumbnail(rgb: np.ndarray) -> np.ndarray:
 
 
 class Thumbnails:
-    """Of a clip's frames at 0, 1, 2, 4, 8... seconds, which it has at any frame rate."""
+    """Of a clip's frames at 0, 1, 2, 4, 8... seconds, which it has at any frame rate, and of its last."""
 
     def __init__(self) -> None:
         self.pictures: list[np.ndarray] = []
@@ -25,8 +25,11 @@ class Thumbnails:
 
     def watch(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """The same frames, so that they are decoded once for this and for another use."""
+        frame = None
         for frame in frames:
             if frame.time_s + EARLY_S >= 2 ** len(self.pictures) // 2:
                 self.pictures.append(thumbnail(rgb := frame.rgb()))
                 self.side, frame = min(rgb.shape[:2]), frame._replace(rgb=rgb.view)
             yield frame
+        if frame and frame.time_s:  # Short clips that start from one neutral face differ here.
+            self.pictures.append(thumbnail(frame.rgb()))

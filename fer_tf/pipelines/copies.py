@@ -19,7 +19,7 @@ CHUNK = 4096
 
 def copy_groups(items: Sequence[Prepared]) -> np.ndarray:
     """A number for each item, which it shares with its copies and with theirs."""
-    printed = np.flatnonzero([bool(item.fingerprint) for item in items])
+    printed = [index for index, item in enumerate(items) if item.fingerprint]
     chosen = [items[index] for index in printed]
     thumbnails = [look.thumbnails for look in read_looks([item.path for item in chosen])]
     alike = np.arange(len(items)) + len(items)
@@ -37,7 +37,7 @@ def picture_groups(thumbnails: Sequence[np.ndarray], fingerprints: np.ndarray, c
             chunk = pairs[:, start : start + CHUNK]
             same = _largest_gaps(thumbnails, chunk, counts[chunk[0]]) <= _limit(PIXEL_GAP, coarse[chunk].max(0))
             pairs[1, start : start + CHUNK] = np.where(same, chunk[1], chunk[0])
-        groups = _linked(*groups[pairs], len(groups))[groups]
+        groups = _linked(groups[pairs[0]], groups[pairs[1]], len(groups))[groups]
     return groups
 
 

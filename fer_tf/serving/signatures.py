@@ -7,6 +7,7 @@ from functools import partial
 import tensorflow as tf
 
 from fer_tf.inference.model import TrainedModel
+from fer_tf.inference.record import Source
 from fer_tf.serving.decoding import decode
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, growing_array, tick
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
@@ -74,7 +75,7 @@ class Signatures:
     def metadata(self, anything: tf.Tensor) -> Outputs:
         """The record keeps its terms, but a server's clients are not told whose faces it was trained on."""
         record = self.model.record
-        public = replace(record, sources=[replace(source, subjects=[], digests="") for source in record.sources])
+        public = replace(record, sources=[Source(source.dataset, source.terms, []) for source in record.sources])
         return {
             "classes": self._class_names(anything),
             "fps": tf.fill(tf.shape(anything), self.settings.fps),

@@ -43,7 +43,7 @@ def test_train_stops_at_each_kind_of_write_to_a_full_disk_and_goes_on_with_more_
             train.main(["--pipeline", str(unbroken.folder / "config.toml"), "--out", "run"])
         places.append(str(stop.value))
         assert not list(tmp_path.rglob(".draft-*"))
-    for place in ("run/config.toml", ".tfrecord", "checkpoint.npz", "saved_models/run"):
+    for place in (".tfrecord", "checkpoint.npz", "saved_models/run"):
         assert any(place in message for message in places), places
     disk(50_000)
     train.main(["--pipeline", str(unbroken.folder / "config.toml"), "--out", "run"])

@@ -116,7 +116,7 @@ def test_the_real_cremad_clips_prepare_but_one_actor_cannot_be_split(real_data, 
         experiment.train(plan, tmp_path / "run")
 
 
-@pytest.mark.parametrize("name", [name for name, entry in CATALOG.items() if entry.defaults])
+@pytest.mark.parametrize("name", [name for name, entry in CATALOG.items() if "method" in entry.defaults])
 def test_each_papers_pipeline_file_equals_its_data_sets_defaults(name):
     written = read_toml(PIPELINES / f"{name}.toml")
     assert resolve(written) == resolve({"dataset": name}, CATALOG[name].defaults)

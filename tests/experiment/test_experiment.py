@@ -43,7 +43,9 @@ def test_a_run_holds_what_is_promised(runs, method):
 
 def test_the_report_stands_alone_and_lists_bad_clips_as_text(runs):
     page = (runs("two-stream").folder / "report.html").read_text()
-    assert [source[:22] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:image/png;base64,"] * 5
+    assert [source[:22] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:image/png;base64,"] * (
+        5 + page.count("<figure>")
+    )
     for words in (
         "Confusion matrix",
         "Reliability",

@@ -3,6 +3,7 @@
 import csv
 import io
 from functools import cache
+from itertools import product
 
 import av
 import keras
@@ -14,7 +15,7 @@ from tiny import face_clip, tiny_plan
 
 import fer_tf
 from fer_tf import experiment
-from fer_tf.datasets import Sample
+from fer_tf.datasets import Sample, open_dataset
 from fer_tf.datasets.demo import portrait, synthetic_clip
 from fer_tf.errors import UserError
 from fer_tf.experiment import fold, inheritance
@@ -81,6 +82,20 @@ def test_a_copy_that_the_users_split_parts_is_not_trained_on(parted):
     assert parted.metrics["statuses"] == {"ok": 6} and "faces already" in " ".join(parted.metrics["notes"])
 
 
+def test_default_knows_fer2013_saved_as_jpeg_files(real_data, tmp_path):
+    samples = open_dataset("ferplus", real_data / "fer2013").samples
+    for sample in (*samples[:40], *samples[-40:]):
+        Image.fromarray(sample.media).save(file := io.BytesIO(), "jpeg")
+        trees.write(tmp_path / "data" / sample.label / f"{sample.split}{sample.source[-5:]}.jpg", file.getvalue())
+    result = experiment.evaluate("default", tmp_path / "data", out=tmp_path / "out")
+    assert result.metrics["statuses"] == {"ok": 80 - result.metrics["seen_in_training"]}
+    assert result.metrics["n"] > 28 and not any("train" in row["source"] for row in rows(result.folder))
+
+
+def test_the_shipped_models_carry_fingerprints():
+    assert all(Stored.load(name).record.sources[0].fingerprints for name in ("default", "ravdess"))
+
+
 def test_the_report_shows_each_mistake_by_name_and_the_surest_first(parted):
     wrong = sorted(
         (row for row in rows(parted.folder) if row["label"] != row["truth"]), key=lambda row: row[f"p_{row['truth']}"]
@@ -104,16 +119,15 @@ def test_a_model_knows_its_pictures_after_resizing(parted, tmp_path):
 
 @pytest.mark.parametrize(("people", "said"), [(3, "3 groups"), (1, "look like one person, who is then on both sides")])
 def test_without_ids_a_person_stays_on_one_side(tmp_path, people, said):
-    for person, tint in enumerate([(1, 1, 1), (1, 0.8, 0.6), (0.7, 0.85, 1)][:people]):
-        for label in ("happiness", "sadness", "neutral"):
-            frames = [np.uint8(frame * tint) for frame in synthetic_clip(person, label, frames=4)]
-            trees.write_mp4(tmp_path / label / f"{person}.mp4", frames, fps=6)
+    for person, take in product(range(people), range(4)):
+        moved = np.roll(stranger(person), [3 * (take // 2), 3 * (take % 2)], (0, 1))
+        trees.write_photo(tmp_path / "ab"[take % 2] / f"{person}-{take}.png", moved)
     plan = crops_plan(tmp_path)
-    (only,), notes = guarded_folds(plan, experiment.prepare(plan))
+    (only,), (note,) = guarded_folds(plan, experiment.prepare(plan))
     tested, trained = (
         {sample.media.stem[0] for sample in side} for side in (only.test, [*only.train, *only.validation])
     )
-    assert said in notes[-1] and tested and bool(tested & trained) == (people == 1)
+    assert said in note and tested and bool(tested & trained) == (people == 1)
 
 
 @pytest.mark.parametrize(

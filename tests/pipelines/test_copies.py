@@ -5,7 +5,8 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 from scipy.ndimage import gaussian_filter
 
-from fer_tf.media.thumbnails import thumbnail
+from fer_tf.media import Frame
+from fer_tf.media.thumbnails import Thumbnails, thumbnail
 from fer_tf.pipelines import lookalikes
 from fer_tf.pipelines.copies import joined, picture_groups
 from fer_tf.pipelines.fingerprints import BYTES, as_rows, coarseness, fingerprint, near_pairs
@@ -48,6 +49,18 @@ def test_a_small_change_before_a_fixed_camera_is_no_copy():
     after.paste("black", (76, 60, 84, 65))
     prints = as_rows([fingerprint(thumbnail(np.asarray(each))[None]) for each in (before, after)])
     assert np.bitwise_count(prints[0] ^ prints[1]).sum() < 20 and len(set(groups_of([before, after]))) == 2
+
+
+def test_clips_are_copies_at_any_frame_rate_but_not_for_their_first_frames_alone():
+    def watched(fps, towards):
+        def frame(time_s):
+            return Frame(time_s, lambda: np.asarray(Image.blend(scene(0), scene(towards), max(time_s - 1, 0))))
+
+        list((small := Thumbnails()).watch(frame(number / fps) for number in range(round(1.8 * fps))))
+        return np.array(small.pictures)
+
+    clips = [watched(30, 1), watched(25, 1), watched(30, 2)]
+    assert same_partition(picture_groups(clips, as_rows(list(map(fingerprint, clips))), np.zeros(3)), [0, 0, 1])
 
 
 def test_more_copies_than_neighbours_are_one_group_and_a_blank_has_no_fingerprint():
