@@ -64,9 +64,8 @@ def plan(dataset: str | Path | None = None, pipeline: str | Path | None = None, 
     defaults = CATALOG[asked["dataset"]].defaults if asked["dataset"] in CATALOG else {}
     start, brought = starting_point(resolve(general, defaults, asked), merge(defaults, asked))
     config = resolve(general, defaults, brought, asked)
-    if start and (
-        keeps_network := _keeps_network(config, data, start)
-    ):  # Then its preprocessing is all that is needed.
+    keeps_network = start and _keeps_network(config, data, start)
+    if start and keeps_network:  # Then its preprocessing is all that is needed.
         general["method"] = start.record.config.method
         start, brought = starting_point(resolve(general, defaults, asked), merge(defaults, asked))
         config = resolve(general, defaults, brought, asked)
@@ -74,7 +73,7 @@ def plan(dataset: str | Path | None = None, pipeline: str | Path | None = None, 
         raise UserError(f"{config.init_from} has another network. Add --set backbone={theirs}, or --init-from none.")
     if config.train.retrain != "everything" and not (start and start.record.classes and config.product == "model"):
         raise UserError("train.retrain has no effect without a classifier to start from. Leave it out.")
-    if rates and not (start and keeps_network):  # Repeating frames to reach a higher rate would make up stillness.
+    if rates and not keeps_network:  # Repeating frames to reach a higher rate would make up stillness.
         fps = min(config.preprocess.fps, round(statistics.median_low(rates), 3))
         config = replace(config, preprocess=replace(config.preprocess, fps=fps))
     if "epochs" in brought.get("train", {}) and "epochs" not in asked.get("train", {}):

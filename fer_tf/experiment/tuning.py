@@ -22,7 +22,7 @@ from fer_tf.training.split import TrainingSide
 
 RETRAINED = {
     "nothing": "Nothing was retrained, so the model answers as {} does",
-    "classifier": "Only the classifier of {} was retrained, and the model keeps that one's method",
+    "classifier": "Only the classifier of {} was retrained",
     "everything": "The whole network was trained, starting from {}",
 }
 

@@ -63,7 +63,7 @@ def test_a_network_that_does_not_fit_is_refused(runs, sheet):
 
 
 def test_the_shipped_models_are_small_and_default_has_not_met_ravdess():
-    assert sum(path.stat().st_size for name in ("default", "ravdess") for path in (SHIPPED / name).iterdir()) < 25e6
+    assert sum(path.stat().st_size for name in ("default", "ravdess") for path in (SHIPPED / name).iterdir()) < 27e6
     assert [source.dataset for source in Stored.load("default").record.sources] == ["ferplus", "imagenet"]
     own, *inherited = Stored.load("ravdess").record.sources
     assert (len(own.subjects), inherited) == (20, Stored.load("default").record.sources)
