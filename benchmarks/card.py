@@ -38,9 +38,7 @@ def main() -> None:
 def _ferplus(model: str, data: Path) -> Figures:
     metrics = _evaluate(model, "ferplus", data / "fer2013")
     yield from _overall("FER+ PublicTest", metrics)
-    for name, variant in metrics["variants"].items():
-        if name == "clip":
-            print(f"The classifier for clips of {model} gets {_accuracy(variant)} on FER+.\n")
+    yield "accuracy of the classifier for clips", _accuracy(metrics["variants"].get("clip", metrics))
 
 
 def _ravdess(model: str, data: Path) -> Figures:
