@@ -9,7 +9,18 @@ from pathlib import Path
 
 from benchmarks.measure import isolated, show
 
-BESIDE_PEERS = ("flow", "detection", "faces", "preparation", "video", "session", "folder", "serving", "training", "start")
+BESIDE_PEERS = (
+    "flow",
+    "detection",
+    "faces",
+    "preparation",
+    "video",
+    "session",
+    "folder",
+    "serving",
+    "training",
+    "start",
+)
 ALONE = ("interfaces", "endurance")
 
 
