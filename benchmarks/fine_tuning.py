@@ -20,7 +20,7 @@ from fer_tf.config import merge, parse_assignment
 from fer_tf.datasets import Sample, open_dataset
 
 SETS, SIZES, SEEDS = ("ravdess", "ferplus"), (50, 200, 800), (0, 1, 2)
-TEST_ACTORS, TEST_PICTURES = ("16", "17", "18", "19", "20"), 600
+FIRST_TEST_ACTOR, TEST_PICTURES = 15, 600
 
 
 def main() -> None:
@@ -53,8 +53,10 @@ def main() -> None:
 
 
 def clips(data: Path) -> list[Sample]:
+    """Of the test actors, each take's first repetition."""
     samples = open_dataset("ravdess", data / "ravdess").samples
-    return [replace(sample, split="test" if sample.subject in TEST_ACTORS else "train") for sample in samples]
+    sides = [replace(each, split="train" if int(each.subject) < FIRST_TEST_ACTOR else "test") for each in samples]
+    return [sample for sample in sides if sample.split == "train" or sample.media.stem.split("-")[5] == "01"]
 
 
 def pictures(data: Path, out: Path) -> list[Sample]:
