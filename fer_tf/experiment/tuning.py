@@ -65,8 +65,9 @@ def choose(whole: Stored | None, record: Record, side: TrainingSide, origin: Ori
         return Choice(asked, models[asked], {})
 
     def clearly_better(right: np.ndarray, than: np.ndarray) -> bool:
-        """By a standard error. But a model that can never answer some class is worth no margin."""
-        return right.sum() - than.sum() > np.sqrt(np.sum(right != than)) if known.all() else right.sum() >= than.sum()
+        """By two standard errors. But a model that can never answer some class is worth no margin."""
+        gain = right.sum() - than.sum()
+        return gain > 2 * np.sqrt(np.sum(right != than)) if known.all() else gain >= 0
 
     hits = {"nothing": (before.argmax(1) == truth) & known[truth], **hits}
     best = "classifier" if "classifier" in hits and clearly_better(hits["classifier"], hits["nothing"]) else "nothing"
