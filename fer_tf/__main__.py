@@ -2,9 +2,16 @@
 
 import argparse
 
-from fer_tf import __version__, evaluate, export, predict, prepare, train
+from fer_tf import __version__, analyze, evaluate, export, predict, prepare, train
 
-COMMANDS = {"train": train, "prepare": prepare, "evaluate": evaluate, "predict": predict, "export": export}
+COMMANDS = {
+    "train": train,
+    "prepare": prepare,
+    "evaluate": evaluate,
+    "predict": predict,
+    "analyze": analyze,
+    "export": export,
+}
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ from fer_tf.errors import UnreadableMedia
 from fer_tf.inference.face import Face
 from fer_tf.inference.inputs import Input
 from fer_tf.inference.recognizer import Recognizer
+from fer_tf.inference.reference import Reference
 from fer_tf.media import Frame, is_image, open_clip, timing
 from fer_tf.reporting.annotation import Annotator
 from fer_tf.reporting.rows import Row, face_row, printable
@@ -28,6 +29,7 @@ class Job:
     cropped: bool = False
     annotator: Annotator | None = None
     progress: bool = False
+    reference: Reference | None = None
     unreadable: list[Input] = field(default_factory=list)  # Filled as the rows are made.
 
     def rows(self, inputs: Sequence[Input]) -> Generator[Row, None, None]:
@@ -50,7 +52,9 @@ class Job:
         for are_photos, group in groupby(inputs, _is_photo):
             if are_photos:
                 photos = list(group)
-                answers = self.recognizer.predict_photos(map(_path, photos), cropped=self.cropped)
+                answers = self.recognizer.predict_photos(
+                    map(_path, photos), cropped=self.cropped, reference=self.reference
+                )
                 yield from ((each, self._photo(each, faces)) for each, faces in zip(photos, answers, strict=True))
             else:
                 yield from ((each, self._video(each)) for each in group)
@@ -65,7 +69,7 @@ class Job:
     def _video(self, each: Input) -> Iterator[Face]:
         if self.per_clip:
             try:
-                yield from self.recognizer.predict_tracks(self._frames(each), self.cropped)
+                yield from self.recognizer.predict_tracks(self._frames(each), self.cropped, self.reference)
             except UnreadableMedia:
                 self._draw(each)
                 raise
@@ -80,7 +84,7 @@ class Job:
                 pass
 
     def _every_frame(self, each: Input) -> Iterator[Face]:
-        predict = partial(self.recognizer.predict_frames, cropped=self.cropped)
+        predict = partial(self.recognizer.predict_frames, cropped=self.cropped, reference=self.reference)
         if self.annotator:
             return self.annotator.video(each, self._frames(each), predict)
         return (face for faces in predict(self._frames(each)) for face in faces)

@@ -12,6 +12,7 @@ class Face:
     track: int | None = None  # The same for one person, until a second out of sight.
     yaw: float | None = None  # Degrees; positive when the nose points to the right of the upright face.
     roll: float | None = None  # Degrees; positive clockwise. Both are None for a cropped face.
+    referenced: bool | None = None  # Whether a reference corrected these scores; None if none was given.
 
     @property
     def label(self) -> str:

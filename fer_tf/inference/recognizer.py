@@ -1,33 +1,46 @@
 """Answers for anyone's photos and videos."""
 
+import hashlib
 import math
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from fer_tf.errors import UnreadableMedia
+from fer_tf.errors import UnreadableMedia, UserError
 from fer_tf.inference.face import Face
 from fer_tf.inference.model import TrainedModel
+from fer_tf.inference.reference import Lookout, Reference, corrected, require_neutral
 from fer_tf.inference.storage import Stored
 from fer_tf.inference.stream import BATCH, Scorer, score_frames, score_in_batches
+from fer_tf.inference.tracks import score_tracks
 from fer_tf.media import Frame, FrameFolder, Photo, open_clip, to_rgb
 from fer_tf.threads import read_ahead, side_by_side
-from fer_tf.vision.follower import Sightings, follower
+from fer_tf.vision.follower import Sightings, follower, resample
 from fer_tf.vision.forks import refuse_forked_tensorflow
+
+if TYPE_CHECKING:
+    from fer_tf.analysis.study import Study
 
 PHOTOS_AT_ONCE = 4  # Each takes some hundred megabytes, if it is from a phone.
 PHOTOS_A_BATCH = 16
+REFERENCE_S = 30.0  # How much of a reference video is read.
+
+Resting = Reference | Photo | FrameFolder  # A path may be that of a video.
 
 
 class Recognizer:
-    """With `cropped=True`, each picture is taken to be a face already, and none is searched for."""
+    """With `cropped=True`, each picture is taken to be a face already, and none is searched for.
+
+    A `reference` is a photo or video of one person at rest. It corrects the scores of that person alone.
+    """
 
     def __init__(self, scorer: Scorer) -> None:
         self.scorer = scorer
@@ -39,6 +52,12 @@ class Recognizer:
         """The Keras model of a local recognizer."""
         return self.scorer.trainable_network()  # type: ignore[attr-defined]
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells this model from any other."""
+        weights = (each.tobytes() for each in self.scorer.weights.values())  # type: ignore[attr-defined]
+        return hashlib.sha256(b"".join([self.record.to_json().encode(), *weights])).hexdigest()
+
     @staticmethod
     def load(model: str | Path) -> "Recognizer":
         refuse_forked_tensorflow()
@@ -48,13 +67,31 @@ class Recognizer:
             thread.submit(next, warm_up)
             return Recognizer(TrainedModel(stored))
 
-    def predict(self, photo: Photo, *, cropped: bool = False) -> list[Face]:
+    def reference(self, resting: Resting, *, cropped: bool = False) -> Reference:
+        """The main face of a photo or video, read once for any number of predictions."""
+        if isinstance(resting, Reference):
+            return resting
+        require_neutral(self.classes)
+        refuse_forked_tensorflow()
+        is_file = isinstance(resting, str | Path | FrameFolder)
+        name = f"The reference {resting}" if is_file else "The reference"
+        try:
+            frames = open_clip(resting) if is_file else [Frame(0.0, partial(to_rgb, resting))]  # type: ignore[arg-type]
+            start = takewhile(lambda frame: frame.time_s < REFERENCE_S, frames)
+            everyone = follower(self.record.config.preprocess, cropped).whole_clip(start)
+        except UnreadableMedia as error:
+            raise UserError(f"{name} cannot be read: {error}. Give a photo or video of the person at rest.") from error
+        if not len(everyone.ids):
+            raise UserError(f"{name} shows no face. Give a photo or video of the person at rest.")
+        return Reference.of(everyone.main_track(), self.scorer)
+
+    def predict(self, photo: Photo, *, cropped: bool = False, reference: Resting | None = None) -> list[Face]:
         """The faces in a path, encoded bytes, a PIL image or a uint8 RGB array, largest first."""
-        (faces,) = self._answers([self._look(photo, cropped)])
+        (faces,) = self._answers([self._look(photo, cropped)], self._read(reference, cropped))
         return faces
 
     def predict_photos(
-        self, photos: Iterable[Photo], *, cropped: bool = False
+        self, photos: Iterable[Photo], *, cropped: bool = False, reference: Resting | None = None
     ) -> Iterator[list[Face] | UnreadableMedia]:
         """As `predict` for each in turn, but side by side and in batches. An unreadable one gives its error."""
 
@@ -65,73 +102,131 @@ class Recognizer:
                 return error.with_traceback(None)  # That would hold on to the picture.
 
         refuse_forked_tensorflow()
-        _ = follower(self.record.config.preprocess, cropped).local_step  # Before threads race to make it.
+        rest = self._read(reference, cropped)
+        in_own_session(follower(self.record.config.preprocess, cropped).step)  # Before threads race to make it.
         with closing(side_by_side(look, photos, PHOTOS_AT_ONCE)) as looks:
             while batch := list(islice(looks, PHOTOS_A_BATCH)):
-                answers = self._answers([seen for seen in batch if isinstance(seen, Sightings)])
+                answers = self._answers([seen for seen in batch if isinstance(seen, Sightings)], rest)
                 yield from (next(answers) if isinstance(seen, Sightings) else seen for seen in batch)
 
     def predict_video(
-        self, video: str | Path | FrameFolder | int, *, per: Literal["frame", "clip"] = "frame", cropped: bool = False
+        self,
+        video: str | Path | FrameFolder | int,
+        *,
+        per: Literal["frame", "clip"] = "frame",
+        cropped: bool = False,
+        reference: Resting | None = None,
     ) -> Iterator[Face]:
         """The faces in a video, a folder of frames (at 25 fps, or as a FrameFolder says), or a camera.
 
-        Per frame, they come as the video is read. Per clip, there is one for each track, the main face
-        first, scored as in evaluation; its box and time are those of the track's middle.
+        Per frame, they come as the video is read. Per clip, there is one for each track, the main face first:
+        a few seconds are scored as in evaluation, and a long track by what it mostly shows. Its box and time are
+        those of the track's middle.
         """
         refuse_forked_tensorflow()
-        if per == "clip":
-            return self.predict_tracks(open_clip(video), cropped)
-        if per != "frame":
+        if per not in ("frame", "clip"):
             raise ValueError(f"per must be 'frame' or 'clip'; got {per!r}.")
-        return (face for faces in self.predict_frames(open_clip(video), cropped) for face in faces)
+        rest = self._read(reference, cropped)
+        if per == "clip":
+            return self.predict_tracks(open_clip(video), cropped, rest)
+        return (face for faces in self.predict_frames(open_clip(video), cropped, rest) for face in faces)
 
-    def predict_frames(self, frames: Iterable[Frame], cropped: bool = False) -> Iterator[list[Face]]:
+    def predict_frames(
+        self, frames: Iterable[Frame], cropped: bool = False, reference: Reference | None = None
+    ) -> Iterator[list[Face]]:
         """A list for every frame, empty where there is no face."""
         refuse_forked_tensorflow()
-        pictures = read_ahead(((frame.time_s, frame.rgb()) for frame in frames), 2)
-        seen = read_ahead(follower(self.record.config.preprocess, cropped).follow(pictures), BATCH)
+        referenced: deque[int | None] = deque()  # For each frame that waits for its scores.
+
+        def noted() -> Iterator[tuple[float, Sightings]]:
+            for time_s, seen, track in self._follow(frames, cropped, reference):
+                referenced.append(track)
+                yield time_s, seen
+
+        rest = reference and (reference.clip if self.record.config.reads_motion else reference.still)
         index = None
-        for index, (time_s, faces) in enumerate(score_frames(seen, self.scorer)):
-            yield [self._face(*answer, index, time_s, track) for track, *answer in faces]
+        for index, (time_s, faces) in enumerate(score_frames(noted(), self.scorer)):
+            person = referenced.popleft()
+            yield [
+                self._corrected(self._face(*answer, index, time_s, track), rest, track == person)
+                for track, *answer in faces
+            ]
         if index is None:
             raise UnreadableMedia("the clip has no frames")
 
-    def predict_tracks(self, frames: Iterable[Frame], cropped: bool = False) -> Iterator[Face]:
+    def predict_tracks(
+        self, frames: Iterable[Frame], cropped: bool = False, reference: Reference | None = None
+    ) -> Iterator[Face]:
         """Of a damaged video, the tracks in what can be decoded come first, and then the error."""
         refuse_forked_tensorflow()
-        damage = None
+        seen = self._follow(resample(frames, self.record.config.preprocess.fps), cropped, reference)
+        for track in score_tracks(seen, self.scorer):
+            middle, referenced = len(track.times) // 2, reference and 2 * track.referenced > len(track.times)
+            if reference and referenced:
+                rest = reference.clip if len(track.times) > 1 else reference.still
+                scores = track.scores(partial(corrected, rest=rest, classes=self.classes))
+            else:
+                scores = track.scores(np.asarray)
+            box, angles = np.split(track.places[middle], [4])
+            face = self._face(box, angles, scores, None, track.times[middle], track.number)
+            yield replace(face, referenced=referenced)
 
-        def decodable() -> Iterator[Frame]:
-            nonlocal damage
-            frame = None
-            try:
-                for frame in frames:
-                    yield frame
-            except UnreadableMedia as error:
-                if frame is None:
-                    raise
-                damage = error
+    def analyze(
+        self,
+        recordings: str | Path | Sequence[str | Path],
+        *,
+        rate: float | None = None,
+        start_s: float = 0.0,
+        stop_s: float = math.inf,
+        reference: str | Path | tuple[float, float] | None = None,
+        out: str | Path | None = None,
+        annotate: bool = False,
+    ) -> "Study":
+        """Who showed what and when, in videos or folders of them, from `rate` frames a second.
 
-        everyone = follower(self.record.config.preprocess, cropped).whole_clip(decodable())
-        for track_id in everyone.ranking():
-            track = everyone.of_track(track_id)
-            middle, scores = len(track.ids) // 2, self.scorer.score_track(track.faces, track.times)
-            yield self._face(
-                track.boxes[middle], track.angles[middle], scores, None, float(track.times[middle]), int(track_id)
-            )
-        if damage:
-            raise damage
+        `reference` is a file, a range of seconds in which people are at rest, or "own" for each person's whole
+        footage. With `out`, the tables and the report are written there, and the same call resumes.
+        """
+        from fer_tf.analysis.run import analyze, find_recordings
+        from fer_tf.analysis.settings import Settings
+
+        refuse_forked_tensorflow()
+        words = [recordings] if isinstance(recordings, str | Path) else recordings
+        folder = None if out is None else Path(out).expanduser()
+        settings = Settings.of(rate, start_s, stop_s, reference)
+        return analyze(self, find_recordings(list(map(str, words))), settings, folder, annotate)
+
+    def _read(self, reference: Resting | None, cropped: bool) -> Reference | None:
+        return None if reference is None else self.reference(reference, cropped=cropped)
+
+    def _follow(
+        self, frames: Iterable[Frame], cropped: bool, reference: Reference | None
+    ) -> Iterator[tuple[float, Sightings, int | None]]:
+        """Each frame's time, its faces, and the track of the reference's person."""
+        pictures = read_ahead(((frame.time_s, frame.rgb()) for frame in frames), 2)
+        lookout = reference and Lookout(reference)
+        for time_s, seen in read_ahead(follower(self.record.config.preprocess, cropped).follow(pictures), BATCH):
+            yield time_s, seen, lookout.find(seen) if lookout else None
 
     def _look(self, photo: Photo, cropped: bool) -> Sightings:
         refuse_forked_tensorflow()
         ((_, seen),) = follower(self.record.config.preprocess, cropped).follow([(0.0, to_rgb(photo))])
         return seen
 
-    def _answers(self, photos: list[Sightings]) -> Iterator[list[Face]]:
+    def _answers(self, photos: list[Sightings], reference: Reference | None) -> Iterator[list[Face]]:
         scores = iter(score_in_batches(self.scorer, [face for seen in photos for face in seen.faces]))
         for seen in photos:
-            yield [self._face(box, angles, next(scores)) for box, angles in zip(seen.boxes, seen.angles, strict=True)]
+            person, rest = (Lookout(reference).find(seen), reference.still) if reference else (None, None)
+            yield [
+                self._corrected(self._face(box, angles, next(scores)), rest, track == person)
+                for track, box, angles in zip(seen.ids, seen.boxes, seen.angles, strict=True)
+            ]
+
+    def _corrected(self, face: Face, rest: np.ndarray | None, is_the_person: bool) -> Face:
+        if rest is None or not is_the_person:
+            return face if rest is None else replace(face, referenced=False)
+        scores = corrected(list(face.probabilities.values()), rest, self.classes).numpy().tolist()
+        return replace(face, probabilities=dict(zip(self.classes, scores, strict=True)), referenced=True)
 
     def _face(self, box: Any, angles: Any, scores: Any, *place: Any) -> Face:
         x, y, width, height = np.asarray(box).tolist()

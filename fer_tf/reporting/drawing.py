@@ -2,33 +2,60 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from PIL import Image, ImageDraw
 
 from fer_tf.inference.face import Face
+from fer_tf.inference.steady import NO_ANSWER, Course, spans_of, steady
 from fer_tf.plotting.lettering import ink, legible, style
 from fer_tf.vision import Detections
 
-MAX_PANELS, MAX_POINTS = 8, 1000
+NO_ANSWER_COLOURS = (44, 48, 56), (222, 214, 190)
+BAND_WIDTH, LABEL_HEIGHT, SCORES_HEIGHT = 1000, 20, 34  # In pixels.
+LANE_INCHES, MAX_INCHES = 0.9, 40  # Past that height, the lanes of a timeline get narrower.
+STEPS_S = np.array([1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 86_400])
+
+
+class Tag(NamedTuple):
+    box: Any  # x, y, width, height
+    text: str
+    colour: tuple[int, ...]
+
+
+def tag_of(box: Any, who: str, scores: np.ndarray, state: int, classes: Sequence[str]) -> Tag:
+    answer = f"{classes[state]} {scores[state]:.0%}" if state >= 0 else NO_ANSWER[state].replace("_", " ")
+    return Tag(box, f"{who} {answer}".strip(), tuple(palette(len(classes))[state].tolist()))
 
 
 def annotate(rgb: np.ndarray, faces: Iterable[Face]) -> np.ndarray:
     """A copy with each face's box and label, in the colour that its class has in the timeline."""
+
+    def tag(face: Face) -> Tag:
+        scores, who = np.array(list(face.probabilities.values())), "" if face.track is None else f"#{face.track}"
+        return tag_of(face.box, who, scores, int(scores.argmax()), list(face.probabilities))
+
+    return draw(rgb, list(map(tag, faces)))
+
+
+def draw(rgb: np.ndarray, tags: Sequence[Tag]) -> np.ndarray:
+    """A box has a black line around it and a white one within, so that it shows on any background."""
     picture = Image.fromarray(rgb)
-    pen = ImageDraw.Draw(picture)
-    for face in faces:
-        x, y, width, height = face.box
-        colour = tuple(round(255 * part) for part in _colour(list(face.probabilities).index(face.label)))
-        size = max(12, min(picture.size) // 28)
-        pen.rectangle((x, y, x + width, y + height), outline=colour, width=size // 6)
-        text = f"{'' if face.track is None else f'#{face.track} '}{face.label} {face.confidence:.0%}"
-        letters = Image.fromarray(ink(text, size))
-        left, top = max(min(x, picture.width - letters.width), 0), max(y - letters.height, 0)
-        pen.rectangle((left, top, left + letters.width, top + letters.height), fill=colour)
-        pen.bitmap((left, top), letters, "white")
+    pen, size = ImageDraw.Draw(picture), max(12, min(picture.size) // 28)
+    edge, line = max(size // 16, 1), size // 6
+    for box, text, colour in tags:
+        x, y, width, height = (round(float(part)) for part in box)
+        for outline, inwards in (("white", 2 * edge + line), (colour, edge + line), ("black", edge)):
+            pen.rectangle((x - edge, y - edge, x + width + edge, y + height + edge), outline=outline, width=inwards)
+        # In a crowd, a label as large as a lone face's would cover the neighbours.
+        letters = Image.fromarray(ink(text, size if len(tags) < 3 else int(np.clip(width // 16 * 2, 12, size))))
+        left, top = max(min(x - edge, picture.width - letters.width), 0), max(y - letters.height, 0)
+        pen.rectangle((left, top, left + letters.width, top + letters.height), colour, "black", edge)
+        pen.bitmap((left, top), letters, "black" if np.dot(colour, (0.3, 0.6, 0.1)) > 140 else "white")
     return np.asarray(picture)
 
 
@@ -44,31 +71,74 @@ def mark_detections(rgb: np.ndarray, found: Detections) -> np.ndarray:
     return np.asarray(picture)
 
 
-def timeline(faces: Iterable[Face]) -> Figure:
-    """A panel for each of the people seen longest, with their probabilities stacked over time."""
-    tracks: dict[int | None, list[Face]] = defaultdict(list)
+def courses_of(faces: Iterable[Face]) -> dict[int | None, Course]:
+    """Each track's steady scores."""
+    tracks = defaultdict(list)
     for face in faces:
-        tracks[face.track].append(face)
-    shown = sorted(sorted(tracks, key=lambda track: -len(tracks[track]))[:MAX_PANELS], key=lambda track: track or 0)
-    figure = Figure((10, 1.2 + 1.6 * max(len(shown), 1)), layout="constrained")
-    panels = figure.subplots(max(len(shown), 1), sharex=True, squeeze=False)[:, 0]
-    panels[-1].set_xlabel("seconds" if shown else "no face was found")
-    for axes, track in zip(panels, shown, strict=False):
-        classes = list(tracks[track][0].probabilities)
-        times, *shares = _thinned([(face.time_s, *face.probabilities.values()) for face in tracks[track]]).T
-        areas = axes.stackplot(times, shares, colors=[_colour(index) for index in range(len(classes))])
-        axes.set(ylabel=f"#{track}", ylim=(0, 1), xmargin=0)
-    if shown:
-        names, columns = list(map(legible, classes)), min(len(classes), 8)
-        for text in figure.legend(areas, names, loc="outside upper center", ncols=columns, frameon=False).get_texts():
-            text.set(**style(*classes))
+        tracks[face.track].append((face.time_s or 0, face.yaw or 0, *face.probabilities.values()))
+    tables = {track: np.array(rows, float) for track, rows in tracks.items()}
+    return {track: steady(rows[:, 0], spans_of(rows[:, 0]), rows[:, 2:], rows[:, 1]) for track, rows in tables.items()}
+
+
+def timeline(faces: Sequence[Face]) -> Figure:
+    lanes = [(f"#{track}", course) for track, course in courses_of(faces).items()]
+    return timelines(lanes, list(faces[0].probabilities) if faces else [])
+
+
+def timelines(lanes: Sequence[tuple[str, Course]], classes: Sequence[str]) -> Figure:
+    """A named band for each track or person, however many there are."""
+    inches = min(LANE_INCHES, MAX_INCHES / max(len(lanes), 1))
+    figure = Figure((10, 1.3 + inches * max(len(lanes), 1)), layout="constrained")
+    axes = figure.subplots()
+    if not lanes:
+        axes.set(xlabel="no face was found", xticks=[], yticks=[])
+        return figure
+    start, stop = min(each.times[0] for _, each in lanes), max(each.times[-1] + each.spans[-1] for _, each in lanes)
+    every = max(round(0.5 / inches), 1)  # Of a band's rows, where it has no room for all.
+    bands = [np.pad(band(each, start, stop), [(5, 5), (0, 0), (0, 0)], constant_values=255) for _, each in lanes]
+    axes.imshow(np.vstack([each[::every] for each in bands]), aspect="auto", extent=(start, stop, len(lanes), 0))
+    names, ticks = [name for name, _ in lanes], clock_ticks(start, stop)
+    size = min(10, 60 * inches)
+    axes.set_yticks(np.arange(len(lanes)) + 0.5, [legible(name[-40:]) for name in names], size=size, **style(*names))
+    axes.set_xticks(ticks, map(clock, ticks))
+    axes.set(xlabel="time; in each band, the label lies above the stacked scores", frame_on=False)
+    states = [*map(legible, classes), *(name.replace("_", " ") for name in NO_ANSWER)]
+    keys = [Patch(color=colour / 255) for colour in palette(len(classes))]
+    for text in figure.legend(keys, states, loc="outside upper center", ncols=min(len(keys), 5), frameon=False).texts:
+        text.set(**style(*classes))
     return figure
 
 
-def _thinned(rows: Sequence[tuple]) -> np.ndarray:
-    """Means of neighbouring rows, where there are more than a plot can show."""
-    return np.array([part.mean(0) for part in np.array_split(np.array(rows), min(len(rows), MAX_POINTS))])
+def band(course: Course, start_s: float, stop_s: float) -> np.ndarray:
+    """uint8 RGB: the states above the scores. A column stacks their shares of its time, and is white for the rest."""
+    colours = palette(course.scores.shape[1])
+    edges = np.linspace(start_s, stop_s, BAND_WIDTH + 1)
+    knots = np.maximum.accumulate(np.column_stack([course.times, course.times + course.spans]).ravel())
+
+    def stacked(values: np.ndarray, height: int) -> np.ndarray:
+        totals = np.cumsum(values * course.spans[:, None], 0)
+        at_knots = np.vstack([np.zeros_like(totals[:1]), totals.repeat(2, 0)[:-1]])
+        tops = np.cumsum([np.diff(np.interp(edges, knots, each)) for each in at_knots.T], 0) / (edges[1] - edges[0])
+        layers = (tops[:, None] < (np.arange(height)[::-1, None] + 0.5) / height).sum(0)
+        return np.vstack([colours[: values.shape[1]], [255] * 3]).astype(np.uint8)[layers]
+
+    labels, gap = stacked(np.eye(len(colours))[course.states], LABEL_HEIGHT), np.full((2, BAND_WIDTH, 3), 255, np.uint8)
+    return np.vstack([labels, gap, stacked(course.scores, SCORES_HEIGHT)])
 
 
-def _colour(index: int) -> tuple[float, ...]:
-    return colormaps["tab10"]((3, 9, 2, 4, 1, 7, 0, 6, 5, 8)[index % 10])[:3]
+def palette(classes: int) -> np.ndarray:
+    """The RGB colour of each state."""
+    order = np.array([6, 18, 4, 8, 2, 14, 0, 12, 10, 16])
+    shades = colormaps["tab20"](np.resize(np.append(order, order + 1), classes), bytes=True)[:, :3]
+    return np.vstack([shades, NO_ANSWER_COLOURS])
+
+
+def clock(time_s: float) -> str:
+    minutes, seconds = divmod(round(time_s), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+
+def clock_ticks(start_s: float, stop_s: float) -> np.ndarray:
+    """Up to eight round times."""
+    step = STEPS_S[np.searchsorted(STEPS_S[:-1], (stop_s - start_s) / 8)]
+    return np.arange(np.ceil(start_s / step) * step, stop_s, step)

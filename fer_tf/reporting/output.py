@@ -37,11 +37,11 @@ def check_output(path: Path) -> None:
 
 
 @contextmanager
-def open_rows(path: Path | None, classes: Sequence[str]) -> Iterator[Write]:
+def open_rows(path: Path | None, classes: Sequence[str], referenced: bool = False) -> Iterator[Write]:
     """Without a path: a table on a terminal, and CSV in a pipe. Each row is flushed as it is written."""
     if path is None:
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
-        yield _streamed(sys.stdout, as_table() if sys.stdout.isatty() else as_csv(classes))
+        yield _streamed(sys.stdout, as_table(referenced) if sys.stdout.isatty() else as_csv(classes))
         return
     layout = LAYOUTS[path.suffix.lower()](classes)
     if _is_stream(path):

@@ -30,12 +30,13 @@ def save_marked(picture: Image.Image, path: Path, mark: str) -> None:
     picture.save(path, quality=92, comment=mark, pnginfo=text)
 
 
-def publish(drafts: Sequence[Path], stem: Path, mark: str) -> None:
+def publish(drafts: Sequence[Path], stem: Path, mark: str) -> list[Path]:
     """Move each draft to STEM.ITS_NAME, or STEM-2.ITS_NAME and so on. The first draft bears the mark for all."""
     choices = ([Path(f"{each}.{draft.name}") for draft in drafts] for each in numbered(stem))
     paths = next(paths for paths in choices if _bears(paths[0], mark) or _claim(paths))
     for draft, path in zip(drafts, paths, strict=True):
         draft.replace(path)
+    return paths
 
 
 def _bears(path: Path, mark: str) -> bool:

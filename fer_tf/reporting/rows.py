@@ -10,8 +10,8 @@ from fer_tf.inference.face import Face
 from fer_tf.reporting.cases import as_text, score_columns
 
 COLUMNS = ("source", "frame", "time_s", "track", "x", "y", "width", "height", "status", "label", "confidence")
-LAST_COLUMNS = ("yaw", "roll", "reason")  # After the scores.
-TABLE = "{:>6} {:>8} {:>5} {:>5} {:>5} {:>5} {:>6}  {:10} {:10} {:>10}  {}\n"
+LAST_COLUMNS = ("yaw", "roll", "referenced", "reason")  # After the scores.
+TABLE = "{:>6} {:>8} {:>5} {:>5} {:>5} {:>5} {:>6}  {:10} {:10} {:>10}  "
 
 Row = dict[str, Any]
 
@@ -25,7 +25,8 @@ def face_row(source: str, face: Face) -> Row:
     time_s = None if face.time_s is None else round(face.time_s, 3)
     values = (source, face.frame, time_s, face.track, *face.box, "ok", face.label, round(face.confidence, 6))
     scores = (round(score, 6) for score in face.probabilities.values())
-    return dict(zip(_columns(list(face.probabilities)), (*values, *scores, face.yaw, face.roll, None), strict=True))
+    last = (face.yaw, face.roll, face.referenced, None)
+    return dict(zip(row_columns(list(face.probabilities)), (*values, *scores, *last), strict=True))
 
 
 def are_our_columns(names: Sequence[str]) -> bool:
@@ -35,18 +36,19 @@ def are_our_columns(names: Sequence[str]) -> bool:
 
 
 def as_csv(classes: Sequence[str]) -> Layout:
-    columns = _columns(classes)
+    columns = row_columns(classes)
     return Layout(_csv_line(columns), lambda row: _csv_line(map(row.get, columns)))
 
 
 def as_json_lines(classes: Sequence[str]) -> Layout:
-    blank = dict.fromkeys(_columns(classes))
+    blank = dict.fromkeys(row_columns(classes))
     return Layout("", lambda row: json.dumps(blank | row) + "\n")
 
 
-def as_table() -> Layout:
-    columns = (*COLUMNS[1:], "source")  # Last, because its width is not known in advance.
-    return Layout(TABLE.format(*columns), lambda row: TABLE.format(*(printable(row.get(name)) for name in columns)))
+def as_table(referenced: bool = False) -> Layout:
+    columns = (*COLUMNS[1:], *["referenced"] * referenced, "source")  # Last, because its width is not known.
+    line = (TABLE + "{:10}  " * referenced + "{}\n").format
+    return Layout(line(*columns), lambda row: line(*(printable(row.get(name)) for name in columns)))
 
 
 def printable(value: Any) -> str:
@@ -54,7 +56,7 @@ def printable(value: Any) -> str:
     return text if text.isprintable() else ascii(text)
 
 
-def _columns(classes: Sequence[str]) -> list[str]:
+def row_columns(classes: Sequence[str]) -> list[str]:
     return [*COLUMNS, *score_columns(classes), *LAST_COLUMNS]
 
 

@@ -1,12 +1,14 @@
 """A client for TF Serving's REST API, with the interface of a local recognizer."""
 
 import base64
+import hashlib
 import io
 import json
 import time
 import urllib.error
 import urllib.request
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from PIL import Image
 
 from fer_tf.errors import UnreadableMedia, UserError
 from fer_tf.inference.face import Face
-from fer_tf.inference.recognizer import Recognizer
+from fer_tf.inference.recognizer import Recognizer, Resting
 from fer_tf.inference.record import Record
 from fer_tf.media import Photo, to_rgb
 from fer_tf.vision.clip import tick
@@ -82,11 +84,21 @@ class Server:
 
 
 class RemoteRecognizer(Recognizer):
-    """A photo is sent whole. A video is tracked here and only its faces are sent, so its length is no matter."""
+    """A photo is sent whole. A video is tracked here and only its faces are sent, so its length is no matter.
+
+    With a reference, which may be a video, a photo's faces are found here too.
+    """
 
     scorer: Server
 
-    def predict(self, photo: Photo, *, cropped: bool = False) -> list[Face]:
+    @cached_property
+    def fingerprint(self) -> str:
+        """A server does not give its weights, and its record has the model's fitted temperature."""
+        return hashlib.sha256(self.record.to_json().encode()).hexdigest()
+
+    def predict(self, photo: Photo, *, cropped: bool = False, reference: Resting | None = None) -> list[Face]:
+        if reference is not None:
+            return super().predict(photo, cropped=cropped, reference=reference)
         rgb = to_rgb(photo)  # A damaged file is this input's fault, and must not look like the server's.
         path = Path(photo).expanduser() if isinstance(photo, str | Path) else None
         data = path.read_bytes() if path and path.is_file() else photo  # A pipe or an open file is read only once.
@@ -97,11 +109,12 @@ class RemoteRecognizer(Recognizer):
         return [self._face(answer["boxes"][n], angles[n], answer["probabilities"][n]) for n in range(answer["count"])]
 
     def predict_photos(
-        self, photos: Iterable[Photo], *, cropped: bool = False
+        self, photos: Iterable[Photo], *, cropped: bool = False, reference: Resting | None = None
     ) -> Iterator[list[Face] | UnreadableMedia]:
+        rest = self._read(reference, cropped)
         for photo in photos:
             try:
-                yield self.predict(photo, cropped=cropped)
+                yield self.predict(photo, cropped=cropped, reference=rest)
             except UnreadableMedia as error:
                 yield error
 

@@ -7,7 +7,9 @@ from functools import partial
 import tensorflow as tf
 
 from fer_tf.inference.model import TrainedModel
+from fer_tf.inference.reference import corrected, shows
 from fer_tf.serving.decoding import decode
+from fer_tf.vision.appearance import appearance_distances
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, growing_array, tick
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
 from fer_tf.vision.tracking import MAX_FACES, STATE_SPEC, initial_state
@@ -23,9 +25,14 @@ class Signatures:
         self.settings = model.record.config.preprocess
         self.classes = model.record.classes
         self.score_track = model.track_scorer(compiled=False)
+        self._look = {  # Each is traced once, whichever signatures call it.
+            cropped: tf.function(partial(self._photo, cropped=cropped), [tf.TensorSpec([], tf.string)], autograph=False)
+            for cropped in (False, True)
+        }
 
     def by_name(self) -> dict[str, tuple[Callable[..., Outputs], list[tf.TensorSpec]]]:
-        return {
+        referenced = {"referenced": (self.referenced, [*IMAGES, tf.TensorSpec([None], tf.string, "references")])}
+        return (referenced if "neutral" in self.classes else {}) | {
             "serving_default": (partial(self.photos, cropped=False), IMAGES),
             "cropped": (partial(self.photos, cropped=True), IMAGES),
             "clip": (partial(self.clips, cropped=False), CLIPS),
@@ -34,25 +41,33 @@ class Signatures:
         }
 
     def photos(self, images: tf.Tensor, *, cropped: bool) -> Outputs:
-        def one(data: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            image, status = decode(data)
-            _, seen = follower(self.settings, cropped).step(initial_state(), image, 0.0)
-            status = _final_status(status, seen, tf.size(seen.ids) > MAX_FACES)
-            parts = tf.cond(
-                status == "ok",
-                lambda: (seen.boxes, seen.angles, self.model.score_faces(seen.faces)),
-                lambda: (tf.zeros([0, 4]), tf.zeros([0, 2]), tf.zeros([0, len(self.classes)])),
-            )
-            return status, tf.shape(parts[0])[0], *map(_padded, parts)
-
         kinds = (tf.string, tf.int32, *[tf.float32] * 3)
-        status, count, boxes, angles, scores = tf.map_fn(one, images, fn_output_signature=kinds, parallel_iterations=2)
-        most = tf.maximum(tf.reduce_max(count), 1)
-        labels = self._labels(scores[:, :most], tf.sequence_mask(count, most))
-        faces = {"count": count, "boxes": boxes[:, :most], "probabilities": scores[:, :most], "labels": labels}
-        if not cropped:
-            faces["angles"] = angles[:, :most]
-        return faces | {"status": status, "classes": self._class_names(status)}
+        found = tf.map_fn(
+            lambda data: self._look[cropped](data)[:-1], images, fn_output_signature=kinds, parallel_iterations=2
+        )
+        return self._faces(*found, cropped=cropped)
+
+    def referenced(self, images: tf.Tensor, references: tf.Tensor) -> Outputs:
+        """Each image with a photo of one person at rest, whose largest face corrects that person's scores."""
+
+        def one(pair: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            kinds = (tf.string, tf.int32, *[tf.float32] * 4)
+            # In a loop, so that the server builds one more copy of the networks, and not two.
+            status, count, boxes, angles, scores, looks = tf.map_fn(self._look[False], pair, fn_output_signature=kinds)
+            main = tf.argmax(boxes[1, :, 2] * boxes[1, :, 3])
+            usable = status[1] == "ok"
+            faces = tf.where(usable, count[0], 0)
+            person = _padded(shows(appearance_distances(looks[0, :faces], looks[1, main][None])[:, 0], faces)[:, None])
+            scores = tf.where(person, corrected(scores[0], scores[1, main], self.classes), scores[0])
+            parts = (_padded(part[:faces]) for part in (boxes[0], angles[0], scores))
+            return tf.where(usable, status[0], "bad_reference"), faces, *parts, person[:, 0]
+
+        kinds = (tf.string, tf.int32, *[tf.float32] * 3, tf.bool)
+        *found, person = tf.map_fn(
+            one, tf.stack([images, references], 1), fn_output_signature=kinds, parallel_iterations=1
+        )
+        faces = self._faces(*found, cropped=False)
+        return faces | {"referenced": person[:, : tf.shape(faces["labels"])[1]]}
 
     def clips(self, frames: tf.Tensor, times: tf.Tensor, *, cropped: bool) -> Outputs:
         def one(clip: tuple[tf.Tensor, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
@@ -80,6 +95,27 @@ class Signatures:
             "fps": tf.fill(tf.shape(anything), self.settings.fps),
             "record": tf.fill(tf.shape(anything), public.to_json()),
         }
+
+    def _photo(self, data: tf.Tensor, *, cropped: bool) -> tuple[tf.Tensor, ...]:
+        """Its status and count of faces; then their boxes, angles, scores and appearances, padded."""
+        image, status = decode(data)
+        _, seen = follower(self.settings, cropped).step(initial_state(), image, 0.0)
+        status = _final_status(status, seen, tf.size(seen.ids) > MAX_FACES)
+        count = tf.where(status == "ok", tf.size(seen.ids), 0)
+        scores = tf.cond(
+            count > 0, lambda: self.model.score_faces(seen.faces), lambda: tf.zeros([0, len(self.classes)])
+        )
+        parts = (seen.boxes, seen.angles, scores, tf.cast(seen.appearances, tf.float32))
+        return status, count, *(_padded(part[:count]) for part in parts)
+
+    def _faces(self, *found: tf.Tensor, cropped: bool) -> Outputs:
+        status, count, boxes, angles, scores = found
+        most = tf.maximum(tf.reduce_max(count), 1)
+        labels = self._labels(scores[:, :most], tf.sequence_mask(count, most))
+        faces = {"count": count, "boxes": boxes[:, :most], "probabilities": scores[:, :most], "labels": labels}
+        if not cropped:
+            faces["angles"] = angles[:, :most]
+        return faces | {"status": status, "classes": self._class_names(status)}
 
     def _follow(self, frames: tf.Tensor, times: tf.Tensor, cropped: bool) -> tuple[tf.Tensor, Sightings]:
         """`Follower.whole_clip` as a graph. Empty strings are padding, and skipped frames are not decoded."""

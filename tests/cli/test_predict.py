@@ -33,7 +33,7 @@ def fake(monkeypatch, tmp_path):
     """The command's recognizer, in an empty folder: a face in every picture, after a call of `before_each`."""
     scores = {"happiness": 0.75, "neutral": 0.25}
 
-    def predict_photos(photos, cropped):
+    def predict_photos(photos, cropped, reference):
         for photo in photos:
             fake.before_each()
             try:
@@ -41,7 +41,7 @@ def fake(monkeypatch, tmp_path):
             except UnreadableMedia as error:
                 yield error
 
-    def predict_frames(frames, cropped):
+    def predict_frames(frames, cropped, reference):
         for number, frame in enumerate(frames):
             fake.before_each()
             yield [Face((2, 20, 20, 20), scores, number, frame.time_s, 0)]
@@ -180,7 +180,7 @@ def test_an_unreadable_input_is_explained_and_fails_the_finished_run(capfd, kind
     broken, sound = rows(f"rows.{kind}")
     assert (broken["status"], sound["status"]) == ("unreadable", "ok") and "1 of 2" in capfd.readouterr().err
     assert "not an image" in broken["reason"] and not sound["reason"]
-    assert list(sound) == [*RELEASED[:-1], "p_happiness", "p_neutral", "reason"]
+    assert list(sound) == [*RELEASED[:-1], "p_happiness", "p_neutral", "yaw", "roll", "referenced", "reason"]
 
 
 def test_a_carriage_return_in_a_name_stays_in_its_row(capfd):
