@@ -103,7 +103,7 @@ class Recognizer:
 
         refuse_forked_tensorflow()
         rest = self._read(reference, cropped)
-        in_own_session(follower(self.record.config.preprocess, cropped).step)  # Before threads race to make it.
+        _ = follower(self.record.config.preprocess, cropped).local_step  # Before threads race to make it.
         with closing(side_by_side(look, photos, PHOTOS_AT_ONCE)) as looks:
             while batch := list(islice(looks, PHOTOS_A_BATCH)):
                 answers = self._answers([seen for seen in batch if isinstance(seen, Sightings)], rest)

@@ -55,14 +55,14 @@ def require_neutral(classes: Sequence[str]) -> None:
 
 def at_rest(scores: np.ndarray) -> np.ndarray:
     """[N, classes] to their geometric mean, which a few frames of a smile move little."""
-    mean = np.exp(np.log(scores + FLOOR).mean(0))
+    mean = np.exp(np.log(np.maximum(scores, FLOOR)).mean(0))
     return mean / mean.sum()
 
 
 def corrected(scores: Any, rest: Any, classes: Sequence[str], by: Correction = FITTED) -> tf.Tensor:
     """Probabilities [..., classes], given those of the same person at rest. `rest` itself comes out as neutral."""
     neutral = np.array([name == "neutral" for name in classes], np.float32)
-    logs, rest_logs = (tf.math.log(tf.cast(part, tf.float32) + FLOOR) for part in (scores, rest))
+    logs, rest_logs = (tf.math.log(tf.maximum(tf.cast(part, tf.float32), FLOOR)) for part in (scores, rest))
     left = (1 - by.strength) * rest_logs
     lead = tf.reduce_sum(left * neutral, -1) - tf.reduce_max(left - 1e9 * neutral, -1)
     return tf.nn.softmax(
