@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.measure import isolated, show
 
 BESIDE_PEERS = ("flow", "detection", "faces", "preparation", "video", "folder", "serving", "training", "start")
-ALONE = ("interfaces", "endurance")
+ALONE = ("interfaces", "endurance", "hour")
 
 
 def main() -> None:

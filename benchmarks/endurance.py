@@ -22,13 +22,13 @@ PHOTOS, MINUTES, FPS = 2000, 20, 30
 def rows(data: Path) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         video = Path(folder, "long.mp4")
-        _loop(clips(data)["360p"][0], video)
+        loop(clips(data)["360p"][0], video, MINUTES)
         for model in ("default", "ravdess"):
             yield [f"a {MINUTES}-minute 360p video, `{model}`", *isolated(_frames, video, model)]
         yield [f"{PHOTOS:,} photos of different sizes", *isolated(_photos, list(_resize(photos(data), Path(folder))))]
 
 
-def _loop(clip: Path, target: Path) -> None:
+def loop(clip: Path, target: Path, minutes: int) -> None:
     """The clip over and over, encoded once and then copied."""
     once = target.with_stem("once")
     write_video(once, (frame.rgb() for frame in read_video(clip)), FPS)
@@ -36,7 +36,7 @@ def _loop(clip: Path, target: Path) -> None:
         stream = looped.add_stream_from_template(source.streams.video[0])
         frames = source.streams.video[0].frames
         length = round(frames / FPS / source.streams.video[0].time_base)
-        for turn in range(-(-MINUTES * 60 * FPS // frames)):
+        for turn in range(-(-minutes * 60 * FPS // frames)):
             source.seek(0)
             for packet in filter(lambda packet: packet.size, source.demux()):
                 packet.pts, packet.dts, packet.stream = packet.pts + turn * length, packet.dts + turn * length, stream

@@ -5,12 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fer_tf.analysis.footage import Footage
-from fer_tf.analysis.people import appearances_of, matches, people_of
-from fer_tf.inference.reference import at_rest, corrected, reach
+from fer_tf.analysis.footage import Footage, pairs_within
+from fer_tf.analysis.people import appearances_of, people_of
+from fer_tf.inference.correction import at_rest
+from fer_tf.inference.record import Record
+from fer_tf.inference.reference import reach
 from fer_tf.inference.steady import MAX_YAW, Course, spans_of, steady
+from fer_tf.vision.appearance import appearance_distances
 
 MOMENTS = 4  # Pictures of each person, beside the thumbnail.
+
+Rest = Footage | tuple[float, float] | None  # Where people are at rest: in other footage, or in a range of seconds.
 
 
 class Findings(NamedTuple):
@@ -36,30 +41,25 @@ class Findings(NamedTuple):
 
     def courses(self) -> Iterator[Course]:
         """Each person's."""
-        for person in range(len(self.thumbnails)):
-            own = self.people == person
+        for own in _faces_of(self.people):
             frames = self.frames[own]
             yield Course(self.times[frames], self.spans[frames], self.scores[own], self.states[own])
 
 
-def findings_of(
-    footage: Footage, classes: Sequence[str], rest: Footage | tuple[float, float] | None, end_s: float, damage: str = ""
-) -> Findings:
-    """`rest` shows people at rest: it is other footage, or a range of seconds in this one."""
-    owners = people_of(footage)
+def findings_of(footage: Footage, record: Record, rest: Rest, end_s: float, damage: str = "") -> Findings:
+    owners, classes = people_of(footage), record.classes
     people, count = owners[footage.tracks], owners.max(initial=-1) + 1
     spans, rests = spans_of(footage.times), _rests(footage, owners, rest)
     spans = np.where(footage.times < end_s, np.minimum(spans, end_s - footage.times), spans)
     scores, states = footage.scores.copy(), np.zeros(len(people), np.int16)
     pictures = dict(zip(footage.pictured.tolist(), footage.pictures.tolist(), strict=True))
     thumbnails, moments = [], []
-    for person in range(count):
-        own = np.flatnonzero(people == person)
+    for person, own in enumerate(_faces_of(people)):
         frames, yaws = footage.frames[own], footage.angles[own, 0]
-        raw = corrected(scores[own], rests[person], classes).numpy() if person in rests else scores[own]
+        raw = record.correction.apply(scores[own], rests[person], classes).numpy() if person in rests else scores[own]
         course = steady(footage.times[frames], spans[frames], raw, yaws)
         scores[own], states[own] = course.scores, course.states
-        pictured = np.isin(own, footage.pictured)
+        pictured = np.array([face in pictures for face in own.tolist()])
         clearness = footage.boxes[own, 2] * np.cos(np.radians(yaws)) ** 4 * course.scores.max(1)
         thumbnails.append(pictures.get(int(own[np.argmax(pictured * clearness)]), b""))
         moments += own[_strongest(course, pictured, classes)].tolist()
@@ -82,22 +82,24 @@ def findings_of(
     )
 
 
-def _rests(footage: Footage, owners: np.ndarray, rest: Footage | tuple[float, float] | None) -> dict[int, np.ndarray]:
+def _rests(footage: Footage, owners: np.ndarray, rest: Rest) -> dict[int, np.ndarray]:
     """The scores at rest of each person who has some."""
     if rest is None:
         return {}
     if isinstance(rest, Footage):
         others = people_of(rest)
-        ours, theirs, known = (
-            appearances_of(footage, owners),
-            appearances_of(rest, others),
-            _rests(rest, others, (0, np.inf)),
-        )
-        pairs = matches(ours, theirs, float(reach(max(len(ours), len(theirs)))))
+        distances = appearance_distances(appearances_of(footage, owners), appearances_of(rest, others)).numpy()
+        pairs, known = pairs_within(distances, float(reach(max(distances.shape)))), _rests(rest, others, (0, np.inf))
         return {person: known[other] for person, other in pairs.items() if other in known}
-    times, people = footage.times[footage.frames], owners[footage.tracks]
+    times = footage.times[footage.frames]
     usable = (rest[0] <= times) & (times < rest[1]) & (np.abs(footage.angles[:, 0]) <= MAX_YAW)
-    return {person: at_rest(footage.scores[usable & (people == person)]) for person in set(people[usable].tolist())}
+    resting = (own[usable[own]] for own in _faces_of(owners[footage.tracks]))
+    return {person: at_rest(footage.scores[own]) for person, own in enumerate(resting) if len(own)}
+
+
+def _faces_of(people: np.ndarray) -> list[np.ndarray]:
+    """From each face's person to each person's faces."""
+    return np.split(np.argsort(people, kind="stable"), np.cumsum(np.bincount(people)))[:-1]
 
 
 def _strongest(course: Course, pictured: np.ndarray, classes: Sequence[str]) -> list[int]:

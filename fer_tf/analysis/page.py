@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ def render(study: Study, record: Record) -> str:
     return environment.get_template("page.html").render(
         recordings=[_recording(study, source, findings()) for source, findings in study.recordings],
         names=[*study.classes, *(name.replace("_", " ") for name in NO_ANSWER)],
-        colours=[to_hex(colour / 255) for colour in palette(len(study.classes))],
+        colours=[to_hex(colour / 255) for colour in palette(study.classes)],
         settings=study.settings,
         reference=_reference(study.settings.reference),
         record=record,
@@ -42,25 +42,23 @@ def render(study: Study, record: Record) -> str:
 
 def _recording(study: Study, source: str, found: Findings) -> dict[str, Any]:
     start, stop = (found.times[0], found.times[-1] + found.spans[-1]) if len(found.times) else (0, 0)
-    people = list(_people(found, len(study.classes), start, stop))
+    people = list(_people(found, study.classes, start, stop))
+    shares, seen = ([each[key] for each in people] for key in ("shares", "seen"))
     return {
         "source": source,
         "length": stop - start,
         "ticks": [(clock(time), 100 * (time - start) / (stop - start)) for time in clock_ticks(start, stop)],
         "people": people,
-        "shares": np.average([each["shares"] for each in people], 0, [each["seen"] for each in people])
-        if people
-        else [],
+        "shares": np.average(shares, 0, seen) if people else [],
         "damage": str(found.damage),
     }
 
 
-def _people(found: Findings, classes: int, start: float, stop: float) -> Iterator[dict[str, Any]]:
-    states = classes + len(NO_ANSWER)
+def _people(found: Findings, classes: Sequence[str], start: float, stop: float) -> Iterator[dict[str, Any]]:
+    states, shown = len(classes) + len(NO_ANSWER), found.people[found.moments]
     for person, course in enumerate(found.courses()):
-        Image.fromarray(band(course, start, stop)).quantize(32, Image.Quantize.MAXCOVERAGE).save(
-            png := io.BytesIO(), "png"
-        )
+        timeline = Image.fromarray(band(course, classes, start, stop)).quantize(32, Image.Quantize.MAXCOVERAGE)
+        timeline.save(png := io.BytesIO(), "png")
         yield {
             "thumbnail": found.thumbnails[person],
             "timeline": png.getvalue(),
@@ -70,8 +68,7 @@ def _people(found: Findings, classes: int, start: float, stop: float) -> Iterato
             "referenced": found.referenced[person],
             "moments": [
                 (picture, found.states[face], found.scores[face].max(), found.times[found.frames[face]])
-                for face, picture in zip(found.moments, found.pictures, strict=True)
-                if found.people[face] == person
+                for face, picture in zip(found.moments[shown == person], found.pictures[shown == person], strict=True)
             ],
         }
 

@@ -16,12 +16,12 @@ from fer_tf.analysis.findings import Findings
 from fer_tf.analysis.folder import check_folder, write_folder
 from fer_tf.analysis.settings import Settings
 from fer_tf.analysis.study import Recording, Study
-from fer_tf.analysis.work import Analyst, Place, Progress, read
+from fer_tf.analysis.work import Analyst, Place, Progress, key_of, read
 from fer_tf.errors import UserError
 from fer_tf.files import sweep, write_text
+from fer_tf.inference.correction import require_neutral
 from fer_tf.inference.inputs import Input, find_inputs
 from fer_tf.inference.recognizer import Recognizer
-from fer_tf.inference.reference import require_neutral
 from fer_tf.media import is_image, timing
 from fer_tf.reporting.rows import printable
 
@@ -96,7 +96,7 @@ def _study(recognizer: Recognizer, recordings: Sequence[Input], settings: Settin
 
 def _annotate(recording: Input, stored: Path, analyst: Analyst, out: Path, progress: Progress) -> None:
     """A note tells which video shows these findings. It holds only until that is replaced."""
-    found, note = read(Findings, stored), stored.with_name("annotated.txt")
+    found, note = read(Findings, stored), stored.with_name(f"annotated-{key_of(recording.name)}.txt")
     with suppress(OSError, ValueError):
         written, name = note.read_text("utf-8").split(" ", 1)
         if (out / name).stat().st_mtime_ns == int(written):

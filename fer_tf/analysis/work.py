@@ -14,8 +14,9 @@ from typing import TypeVar
 from filelock import FileLock
 
 from fer_tf import __version__
-from fer_tf.analysis.findings import Findings, findings_of
-from fer_tf.analysis.footage import Footage, Numbered, frames_wanted, joined, observe
+from fer_tf.analysis.findings import Findings, Rest, findings_of
+from fer_tf.analysis.footage import Footage, joined
+from fer_tf.analysis.observing import Numbered, frames_wanted, observe
 from fer_tf.analysis.settings import Settings
 from fer_tf.arrays import read_arrays, write_arrays
 from fer_tf.errors import DamagedFile, UnreadableMedia, UserError
@@ -39,7 +40,7 @@ class Analyst:
         reference = settings.reference
         self.resting = self._resting(reference) if isinstance(reference, Path) else None
         told = settings._replace(reference=None), _identity(reference) if isinstance(reference, Path) else reference
-        self.key = _hash(told, recognizer.fingerprint, PREPROCESSING.version, __version__)
+        self.key = key_of(told, recognizer.fingerprint, PREPROCESSING.version, __version__)
 
     def folder(self, place: Place) -> Path:
         return self.root / _identity(place) / self.key
@@ -63,7 +64,8 @@ class Analyst:
             if not parts and not damage:
                 damage = f"it has no frames from {self.settings.start_s:g} s to the end of the time to analyze"
             footage, end_s = self._joined(parts), min(self.settings.stop_s, (timing(place) or (0, 0))[1] or 1e18)
-            _write(stored, findings_of(footage, self.classes, self._rest(place) if parts else None, end_s, damage))
+            rest = self._rest(place) if parts else None
+            _write(stored, findings_of(footage, self.scorer.record, rest, end_s, damage))
         for unfinished in folder.parent.glob("*/parts"):  # Also under other settings.
             shutil.rmtree(unfinished)
         return stored
@@ -95,7 +97,7 @@ class Analyst:
     def _joined(self, parts: Iterable[Footage]) -> Footage:
         return joined(list(parts), len(self.classes), self.settings.rate)
 
-    def _rest(self, place: Place) -> Footage | tuple[float, float] | None:
+    def _rest(self, place: Place) -> Rest:
         _, start_s, stop_s, reference = self.settings
         if not isinstance(reference, tuple):
             return (start_s, stop_s) if reference == "own" else self.resting
@@ -137,7 +139,7 @@ def _write(path: Path, content: Footage | Findings) -> None:
 def _identity(place: Place) -> str:
     """The same wherever a machine has mounted the file, and without reading gigabytes."""
     files = place.files() if isinstance(place, FrameFolder) else sorted(place.iterdir()) if place.is_dir() else [place]
-    return _hash(
+    return key_of(
         [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files],
         _head(files[0]),
         getattr(place, "fps", 0),
@@ -150,5 +152,5 @@ def _head(file: Path) -> bytes:
     return b""
 
 
-def _hash(*parts: object) -> str:
+def key_of(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]

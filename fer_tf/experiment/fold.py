@@ -3,7 +3,7 @@
 import logging
 import statistics
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import keras
@@ -13,12 +13,13 @@ from fer_tf.errors import DamagedFile
 from fer_tf.experiment.inheritance import Inherited
 from fer_tf.experiment.outcome import FoldOutcome, score_fold
 from fer_tf.experiment.plan import Plan
+from fer_tf.inference.correction import Correction, Pairs, fit_correction
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.record import Record, Source
 from fer_tf.inference.storage import Stored
 from fer_tf.methods.protocol import Fitted
 from fer_tf.methods.resolving import method_named
-from fer_tf.nn.scoring import clip_scorer
+from fer_tf.nn.scoring import clip_scorer, tempered
 from fer_tf.training.calibration import fit_temperature
 from fer_tf.training.split import FoldData, TrainingSide
 from fer_tf.workers import cluster
@@ -45,11 +46,12 @@ def run_fold(
     if config.product == "model":
         model = TrainedModel(stored)
         # Another fold's temperature was fitted on people who may be this one's test subjects.
-        model.record = replace(model.record, temperature=_temperature(model, side, () if split.test else earlier))
+        model.record = _calibrated(model, side, () if split.test else earlier)
         stored, outcome = stored._replace(record=model.record), score_fold(model, split.test)
     if last:
         stored.save(run / config.product)
     outcome.facts |= {"histories": fitted.histories, "temperature": stored.record.temperature}
+    outcome.facts["correction"] = astuple(stored.record.correction)
     outcome.add(fitted.evidence, method_named(config.method).examine(fitted.weights, split, config))
     outcome.save(folder / "outcome.npz")
     for checkpoint in folder.glob("*/checkpoint.npz"):
@@ -75,14 +77,23 @@ def _finished(folder: Path, product: Path | None) -> FoldOutcome | None:
         return None
 
 
-def _temperature(model: TrainedModel, side: TrainingSide, earlier: Sequence[FoldOutcome]) -> float:
-    """A last fit without validation samples takes the median of the folds' temperatures."""
-    if given := model.record.config.train.temperature:
-        return given
-    if not side.validation:
-        return statistics.median([outcome.facts["temperature"] for outcome in earlier] or [1.0])
-    scores = clip_scorer(model.network, model.record.config, side.classes)(side.validation).clips["probabilities"]
-    return fit_temperature(scores, side.validation_truth)
+def _calibrated(model: TrainedModel, side: TrainingSide, earlier: Sequence[FoldOutcome]) -> Record:
+    """With its temperature, and its correction by a reference. Without validation samples, the folds' medians."""
+    record, samples = model.record, [item.sample for item in side.validation]
+    temperature, correction = record.config.train.temperature, record.correction
+    pairs = Pairs.among([each.label for each in samples], [each.subject for each in samples])
+    paired = side.neutrals.comparable and len(pairs.samples)
+    if not samples:
+        temperature = temperature or statistics.median([outcome.facts["temperature"] for outcome in earlier] or [1.0])
+        if fits := [outcome.facts["correction"] for outcome in earlier if "correction" in outcome.facts]:
+            correction = Correction(*map(statistics.median, zip(*fits, strict=True)))
+    elif paired or not temperature:
+        scores = clip_scorer(model.network, record.config, side.classes)(side.validation).clips["probabilities"]
+        temperature = temperature or fit_temperature(scores, side.validation_truth)
+        if paired:
+            scores = tempered(scores, temperature).numpy()
+            correction = fit_correction(scores, side.validation_truth, pairs, side.classes)
+    return replace(record, temperature=temperature, correction=correction)
 
 
 def _record(plan: Plan, side: TrainingSide) -> Record:

@@ -15,9 +15,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from fer_tf.errors import UnreadableMedia, UserError
+from fer_tf.inference.correction import require_neutral
 from fer_tf.inference.face import Face
 from fer_tf.inference.model import TrainedModel
-from fer_tf.inference.reference import Lookout, Reference, corrected, require_neutral
+from fer_tf.inference.reference import Lookout, Reference
 from fer_tf.inference.storage import Stored
 from fer_tf.inference.stream import BATCH, Scorer, score_frames, score_in_batches
 from fer_tf.inference.tracks import score_tracks
@@ -164,7 +165,7 @@ class Recognizer:
             middle, referenced = len(track.times) // 2, reference and 2 * track.referenced > len(track.times)
             if reference and referenced:
                 rest = reference.clip if len(track.times) > 1 else reference.still
-                scores = track.scores(partial(corrected, rest=rest, classes=self.classes))
+                scores = track.scores(partial(self.record.correction.apply, rest=rest, classes=self.classes))
             else:
                 scores = track.scores(np.asarray)
             box, angles = np.split(track.places[middle], [4])
@@ -225,7 +226,7 @@ class Recognizer:
     def _corrected(self, face: Face, rest: np.ndarray | None, is_the_person: bool) -> Face:
         if rest is None or not is_the_person:
             return face if rest is None else replace(face, referenced=False)
-        scores = corrected(list(face.probabilities.values()), rest, self.classes).numpy().tolist()
+        scores = self.record.correction.apply(list(face.probabilities.values()), rest, self.classes).numpy().tolist()
         return replace(face, probabilities=dict(zip(self.classes, scores, strict=True)), referenced=True)
 
     def _face(self, box: Any, angles: Any, scores: Any, *place: Any) -> Face:

@@ -1,31 +1,18 @@
-"""A person's face at rest, and how it corrects their scores. What a model reads into a resting face is taken away."""
+"""A person's face at rest, and which face in a picture or a video is theirs."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from fer_tf.errors import UserError
+from fer_tf.inference.correction import at_rest
 from fer_tf.inference.stream import Scorer, score_in_batches
 from fer_tf.vision.appearance import appearance_distances
 from fer_tf.vision.follower import Sightings
 from fer_tf.vision.tracking import PATIENCE_S
 
-FLOOR = 1e-6  # Under this, a score's logarithm is noise.
 # The appearance distance up to which a face is the reference's person. One who is alone has the user's word for it.
 AMONG_OTHERS, ALONE = 0.48, 0.62
-
-
-class Correction(NamedTuple):
-    """Fitted by `benchmarks.reference`."""
-
-    strength: float = 0.8  # The share of the reference's log scores that is subtracted.
-    margin: float = 1.0  # By how much at least neutral then leads in the reference's own log scores.
-    sharpness: float = 1.0  # Calibrates the result.
-
-
-FITTED = Correction()
 
 
 class Reference(NamedTuple):
@@ -43,31 +30,6 @@ class Reference(NamedTuple):
             times = np.arange(config.sampling.window + 3, dtype=np.float32) / config.preprocess.fps
             faces = faces.repeat(len(times), 0)
         return Reference(np.mean(track.appearances, 0), still, np.asarray(scorer.score_track(faces, times)))
-
-
-def require_neutral(classes: Sequence[str]) -> None:
-    if "neutral" not in classes:
-        raise UserError(
-            f"A reference shows a neutral face, and this model has no class named neutral: it has {', '.join(classes)}. "
-            "Leave the reference out, or use a model with that class."
-        )
-
-
-def at_rest(scores: np.ndarray) -> np.ndarray:
-    """[N, classes] to their geometric mean, which a few frames of a smile move little."""
-    mean = np.exp(np.log(np.maximum(scores, FLOOR)).mean(0))
-    return mean / mean.sum()
-
-
-def corrected(scores: Any, rest: Any, classes: Sequence[str], by: Correction = FITTED) -> tf.Tensor:
-    """Probabilities [..., classes], given those of the same person at rest. `rest` itself comes out as neutral."""
-    neutral = np.array([name == "neutral" for name in classes], np.float32)
-    logs, rest_logs = (tf.math.log(tf.maximum(tf.cast(part, tf.float32), FLOOR)) for part in (scores, rest))
-    left = (1 - by.strength) * rest_logs
-    lead = tf.reduce_sum(left * neutral, -1) - tf.reduce_max(left - 1e9 * neutral, -1)
-    return tf.nn.softmax(
-        by.sharpness * (logs - by.strength * rest_logs + tf.nn.relu(by.margin - lead)[..., None] * neutral)
-    )
 
 
 def reach(people: Any) -> tf.Tensor:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from fer_tf.inference.steady import NO_ANSWER, Course, spans_of, steady
 from fer_tf.plotting.lettering import ink, legible, style
 from fer_tf.vision import Detections
 
+# Places in matplotlib's tab20.
+USUAL_COLOURS = {"sadness": 0, "happiness": 2, "disgust": 4, "anger": 6, "fear": 8, "surprise": 12, "neutral": 14}
 NO_ANSWER_COLOURS = (44, 48, 56), (222, 214, 190)
 BAND_WIDTH, LABEL_HEIGHT, SCORES_HEIGHT = 1000, 20, 34  # In pixels.
 LANE_INCHES, MAX_INCHES = 0.9, 40  # Past that height, the lanes of a timeline get narrower.
@@ -29,7 +32,7 @@ class Tag(NamedTuple):
 
 def tag_of(box: Any, who: str, scores: np.ndarray, state: int, classes: Sequence[str]) -> Tag:
     answer = f"{classes[state]} {scores[state]:.0%}" if state >= 0 else NO_ANSWER[state].replace("_", " ")
-    return Tag(box, f"{who} {answer}".strip(), tuple(palette(len(classes))[state].tolist()))
+    return Tag(box, f"{who} {answer}".strip(), tuple(palette(classes)[state].tolist()))
 
 
 def annotate(rgb: np.ndarray, faces: Iterable[Face]) -> np.ndarray:
@@ -95,7 +98,9 @@ def timelines(lanes: Sequence[tuple[str, Course]], classes: Sequence[str]) -> Fi
         return figure
     start, stop = min(each.times[0] for _, each in lanes), max(each.times[-1] + each.spans[-1] for _, each in lanes)
     every = max(round(0.5 / inches), 1)  # Of a band's rows, where it has no room for all.
-    bands = [np.pad(band(each, start, stop), [(5, 5), (0, 0), (0, 0)], constant_values=255) for _, each in lanes]
+    bands = [
+        np.pad(band(each, classes, start, stop), [(5, 5), (0, 0), (0, 0)], constant_values=255) for _, each in lanes
+    ]
     axes.imshow(np.vstack([each[::every] for each in bands]), aspect="auto", extent=(start, stop, len(lanes), 0))
     names, ticks = [name for name, _ in lanes], clock_ticks(start, stop)
     size = min(10, 60 * inches)
@@ -103,15 +108,15 @@ def timelines(lanes: Sequence[tuple[str, Course]], classes: Sequence[str]) -> Fi
     axes.set_xticks(ticks, map(clock, ticks))
     axes.set(xlabel="time; in each band, the label lies above the stacked scores", frame_on=False)
     states = [*map(legible, classes), *(name.replace("_", " ") for name in NO_ANSWER)]
-    keys = [Patch(color=colour / 255) for colour in palette(len(classes))]
+    keys = [Patch(color=colour / 255) for colour in palette(classes)]
     for text in figure.legend(keys, states, loc="outside upper center", ncols=min(len(keys), 5), frameon=False).texts:
         text.set(**style(*classes))
     return figure
 
 
-def band(course: Course, start_s: float, stop_s: float) -> np.ndarray:
+def band(course: Course, classes: Sequence[str], start_s: float, stop_s: float) -> np.ndarray:
     """uint8 RGB: the states above the scores. A column stacks their shares of its time, and is white for the rest."""
-    colours = palette(course.scores.shape[1])
+    colours = palette(classes)
     edges = np.linspace(start_s, stop_s, BAND_WIDTH + 1)
     knots = np.maximum.accumulate(np.column_stack([course.times, course.times + course.spans]).ravel())
 
@@ -126,11 +131,12 @@ def band(course: Course, start_s: float, stop_s: float) -> np.ndarray:
     return np.vstack([labels, gap, stacked(course.scores, SCORES_HEIGHT)])
 
 
-def palette(classes: int) -> np.ndarray:
-    """The RGB colour of each state."""
-    order = np.array([6, 18, 4, 8, 2, 14, 0, 12, 10, 16])
-    shades = colormaps["tab20"](np.resize(np.append(order, order + 1), classes), bytes=True)[:, :3]
-    return np.vstack([shades, NO_ANSWER_COLOURS])
+def palette(classes: Sequence[str]) -> np.ndarray:
+    """The RGB colour of each state. The usual expressions have theirs under any model."""
+    taken = [USUAL_COLOURS[name] for name in classes if name in USUAL_COLOURS]
+    free = cycle([place for place in (*range(0, 20, 2), *range(1, 20, 2)) if place not in taken])
+    places = [USUAL_COLOURS[name] if name in USUAL_COLOURS else next(free) for name in classes]
+    return np.vstack([colormaps["tab20"](places, bytes=True)[:, :3], NO_ANSWER_COLOURS])
 
 
 def clock(time_s: float) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 import tensorflow as tf
 
 from fer_tf.inference.model import TrainedModel
-from fer_tf.inference.reference import corrected, shows
+from fer_tf.inference.reference import shows
 from fer_tf.serving.decoding import decode
 from fer_tf.vision.appearance import appearance_distances
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, growing_array, tick
@@ -58,7 +58,8 @@ class Signatures:
             usable = status[1] == "ok"
             faces = tf.where(usable, count[0], 0)
             person = _padded(shows(appearance_distances(looks[0, :faces], looks[1, main][None])[:, 0], faces)[:, None])
-            scores = tf.where(person, corrected(scores[0], scores[1, main], self.classes), scores[0])
+            corrected = self.model.record.correction.apply(scores[0], scores[1, main], self.classes)
+            scores = tf.where(person, corrected, scores[0])
             parts = (_padded(part[:faces]) for part in (boxes[0], angles[0], scores))
             return tf.where(usable, status[0], "bad_reference"), faces, *parts, person[:, 0]
 

@@ -289,11 +289,10 @@ def test_a_cut_off_video_is_scored_and_drawn_and_its_row_names_the_time(tmp_path
 def test_inputs_past_each_limit_are_refused_under_a_memory_cap(tmp_path):
     Image.new("1", (12_000, 12_000)).save(tmp_path / "pixels.png")
     Image.fromarray(np.tile(cv2.resize(FACE[30:130, 35:125], (45, 50)), (17, 17, 1))).save(tmp_path / "faces.png")
-    trees.write_mp4(tmp_path / "frames.mp4", [GREY[:16, :16]] * 3010, fps=5)
     capped = "import resource, fer_tf.predict as p; resource.setrlimit(resource.RLIMIT_DATA, [2**31] * 2); p.main()"
     done = python("-c", capped, ".", "--per", "clip", cwd=tmp_path)
-    assert [row["status"] for row in csv.DictReader(done.stdout.splitlines())] == ["unreadable"] * 3
-    for limit in ("80 megapixels", "256 faces", " s in one clip"):
+    assert [row["status"] for row in csv.DictReader(done.stdout.splitlines())] == ["unreadable"] * 2
+    for limit in ("80 megapixels", "256 faces"):
         assert limit in done.stderr
 
 

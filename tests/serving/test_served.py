@@ -18,13 +18,14 @@ import numpy as np
 import pytest
 from pictures import FORMS, UPRIGHT, encoded
 from PIL import Image
+from scenes import call, person
 from tiny import METHODS
 
 import fer_tf
 from fer_tf import predict
 from fer_tf.errors import UserError
 from fer_tf.inference.model import TrainedModel
-from fer_tf.media import read_video
+from fer_tf.media import read_video, write_video
 from fer_tf.serving import client, export
 from fer_tf.vision.alignment import face_shape
 
@@ -104,6 +105,32 @@ def test_every_frame_through_the_server_equals_every_frame_here(served, runs, sh
     found = [list(each.predict_video(sheet.parent / "clips/take01.mp4")) for each in (here, there)]
     assert len(found[0]) == 12
     np.testing.assert_allclose(*map(scores, found), atol=1e-3)
+
+
+@pytest.mark.parametrize("method", ["two-stream", "static"])
+def test_a_reference_corrects_the_same_person_to_the_same_scores_here_and_there(served, runs, method):
+    here, there = fer_tf.load(runs(method).folder), fer_tf.connect(f"{served}/{method}")
+    group, alone = np.hstack([person(0, "happiness", 5), person(1, "happiness", 5)]), person(2, "anger", 9)
+    pairs = [(group, person(1)), (group, person(2)), (alone, person(2))]
+    rows = [[encoded(Image.fromarray(each)) for each in pair] for pair in pairs]
+    rows += [[BLANK, rows[0][1]], [rows[0][0], BLANK], [rows[0][0], b"no image"]]
+    answers = there.scorer.ask("referenced", [{"images": b64(image), "references": b64(rest)} for image, rest in rows])
+    assert [answer["status"] for answer in answers] == ["ok"] * 3 + ["no_face"] + ["bad_reference"] * 2
+    assert [sum(answer["referenced"]) for answer in answers] == [1, 0, 1, 0, 0, 0]
+    for (photo, rest), answer in zip(pairs, answers, strict=False):
+        faces = here.predict(photo, reference=rest)
+        assert answer["referenced"][: answer["count"]] == [face.referenced for face in faces]
+        np.testing.assert_allclose(answer["probabilities"][: answer["count"]], scores(faces), atol=1e-3)
+        np.testing.assert_allclose(scores(there.predict(photo, reference=rest)), scores(faces), atol=1e-3)
+
+
+@pytest.mark.parametrize("method", ["two-stream", "static"])
+def test_an_analysis_through_the_server_equals_one_here(served, runs, method, tmp_path):
+    write_video(tmp_path / "a.mp4", call([(0, 1), (1, 0)], 6), 12)
+    recognizers = fer_tf.load(runs(method).folder), fer_tf.connect(f"{served}/{method}")
+    here, there = (each.analyze(tmp_path / "a.mp4", reference="own").frames for each in recognizers)
+    assert len(here) == 10 and here.person.equals(there.person)
+    np.testing.assert_allclose(here.filter(like="p_"), there.filter(like="p_"), atol=1e-3)
 
 
 @pytest.mark.parametrize(
