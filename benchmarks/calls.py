@@ -80,7 +80,7 @@ def call(recognizer: Recognizer, data: Path, actors: range, number: int) -> Call
 
 
 def screens(data: Path, cast: Sequence[int], seatings: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
-    """A gallery in which each actor plays clips of any expression. `seatings` is [turns, lines, columns]; -1 is empty."""
+    """Each actor plays clips of any expression. `seatings` is [turns, lines, columns], with -1 for an empty tile."""
     films, seatings = [], seatings.repeat(FRAMES_A_SEATING, 0)
     for actor in cast:
         frames = (frame.rgb() for clip in random.permutation(clips_of(data, actor)) for frame in read_video(clip))

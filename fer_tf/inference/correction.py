@@ -17,7 +17,7 @@ REFERENCES_A_SUBJECT = 4
 
 @dataclass(frozen=True)
 class Correction:
-    """The defaults are those of the `default` model, from `benchmarks.reference`. They serve any model without a fit."""
+    """The defaults are `benchmarks.reference`'s fit for the `default` model. They serve any model without its own."""
 
     strength: float = 0.8  # The share of the reference's log scores that is subtracted.
     margin: float = 1.0  # By how much at least neutral then leads in the reference's own log scores.
