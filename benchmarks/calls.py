@@ -4,7 +4,7 @@ Settings are chosen on actors 1 to 10 and reported on 11 to 20. DATA holds ravde
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import islice, product, starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from fer_tf.media import read_video, write_video  # noqa: E402
 
 CALLS, SEATINGS, FRAMES_A_SEATING = 32, 6, 4 * FPS
 TILE_WIDTH, TILE_HEIGHT, SIDE = 300, 256, 224
-SETTLED, GLIMPSED = (0.2, 0.25, 0.3, 0.35, 0.4), (0.1, 0.15, 0.2, 0.25)
+GRID = (0.25, 0.3), (0.65, 0.75, 0.85), (0.1, 0.15, 0.2)  # Of a Likeness's fields.
 
 
 class Call(NamedTuple):
@@ -38,15 +38,31 @@ class Call(NamedTuple):
 
 def rows(recognizer: Recognizer, data: Path) -> Iterator[tuple]:
     tuning, reporting = ([call(recognizer, data, actors, n) for n in range(CALLS)] for actors in (TUNING, REPORTING))
-    grid = (Likeness(*each) for each in product(SETTLED, GLIMPSED))
-    best = max(grid, key=lambda by: grouping(tuning, by) @ [1, 1, -1])  # To join two people is the worse mistake.
-    yield "actors 1 to 10", "the best settings, and the package's", best, CHOSEN
-    for actors, calls in (("1 to 10", tuning), ("11 to 20", reporting)):
-        name = f"{CALLS} calls, actors {actors}"
-        measures = ("the right number of people", "faces with the right person", "calls with too few people")
+    alone = list(map(one_after_another, tuning))
+
+    def merit(by: Likeness) -> float:
+        """To join two people is the worse mistake."""
+        return (grouping(tuning, by) + grouping(alone, by)) @ [1, 1, -3]
+
+    yield "actors 1 to 10", "the best settings, and the package's", max(starmap(Likeness, product(*GRID)), key=merit), CHOSEN
+    kinds = {
+        "actors 1 to 10": tuning,
+        "actors 11 to 20": reporting,
+        "actors 11 to 20, one after another": list(map(one_after_another, reporting)),
+    }
+    measures = ("the right number of people", "faces with the right person", "calls with too few people")
+    for name, calls in kinds.items():
         for row in zip(measures, grouping(calls, None), grouping(calls, CHOSEN), strict=True):
-            yield name, *row
-        yield name, "faces found", "", sum(len(each.truths) for each in calls) / sum(each.faces for each in calls)
+            yield f"{CALLS} calls, {name}", *row
+    found = sum(len(each.truths) for each in reporting) / sum(each.faces for each in reporting)
+    yield "actors 11 to 20", "faces that are found", found, found
+
+
+def one_after_another(call: Call) -> Call:
+    """The same tracks, as if no two faces were ever seen together. Then appearance alone must tell them apart."""
+    places = np.arange(len(call.truths))
+    frames = np.lexsort((places, call.truths)).argsort()
+    return call._replace(footage=call.footage._replace(frames=frames, times=places / FPS))
 
 
 def grouping(calls: Sequence[Call], by: Likeness | None) -> np.ndarray:

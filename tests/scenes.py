@@ -1,19 +1,22 @@
-"""Synthetic people, who differ in their colours; calls between them; and sound."""
+"""Synthetic people, who differ in their looks; calls between them; and sound."""
 
 from functools import cache
 
 import av
+import cv2
 import numpy as np
 from tiny import face_clip
 
 SIDE = 160
-TINTS = (1, 1, 1), (1, 0.8, 0.62), (0.72, 0.9, 1)
+TINTS = (1, 1, 1), (0.8, 1, 0.65), (0.72, 0.9, 1)
 EMPTY = np.full((SIDE, SIDE, 3), 110, np.uint8)
 
 
 @cache
 def person(number, label="neutral", moment=0):
-    return np.uint8(face_clip((0, 2, 5)[number], label)[moment] * np.array(TINTS[number]))
+    """All come from one portrait, so each gets shading of their own as well as a tint."""
+    shading = cv2.resize(np.random.default_rng(number).uniform(0.45, 1, (14, 14)), (SIDE, SIDE))[..., None]
+    return np.uint8(face_clip((0, 2, 5)[number], label)[moment] * shading * TINTS[number])
 
 
 def call(seatings, frames_each):

@@ -1,5 +1,6 @@
 """Join a recording's tracks into people: by appearance, and never two that are seen together."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -7,39 +8,72 @@ from scipy.sparse import csr_array
 
 from fer_tf.analysis.footage import Footage
 from fer_tf.inference.steady import spans_of
-from fer_tf.vision.appearance import appearance_distances
+from fer_tf.vision.appearance import COLOURS, TINTS
 
-GLIMPSE_S = 3.0  # Footage of one expression and pose; a person's mean appearance settles over several such.
 AT_ONCE = 200  # So many tracks at a time meet the so many people seen longest, which keeps the work linear.
+GREY_SHARE = 0.9  # Of the colour histograms, in the bins without a tint.
 
 
 class Likeness(NamedTuple):
-    """How far apart one person's mean appearances may lie. Chosen with `benchmarks.calls`."""
+    """How far apart one person's mean appearances may lie, as unit vectors. Chosen with `benchmarks.calls`."""
 
     settled: float = 0.25  # If both are means over much footage.
-    glimpsed: float = 0.2  # What a mean over one glimpse adds.
+    glimpsed: float = 0.75  # What a mean over one second adds, which shows one expression and pose.
+    gathered: float = 0.15  # What is added in a gathering, where two people would have been seen together.
 
 
 CHOSEN = Likeness()
 
 
+@dataclass
+class _Groups:
+    """Of tracks, which may take each other in."""
+
+    products: np.ndarray  # Of their summed appearances with each other.
+    apart: np.ndarray  # Whether two are seen together.
+    seen_s: np.ndarray
+    most: np.ndarray  # Of each, the most faces in any of its frames; its last frame; and minus its first.
+
+    def doubts(self, group: int, by: Likeness) -> np.ndarray:
+        """Of joining it to each other group. From 1 on, they stay two people."""
+        lengths, (crowds, lasts, firsts) = np.sqrt(np.diag(self.products)) + 1e-9, self.most.T
+        distances = np.sqrt(np.maximum(2 - 2 * self.products[group] / lengths[group] / lengths, 0))
+        take_turns = (-firsts[group] < lasts) & (-firsts < lasts[group])
+        gathered = np.maximum(crowds[group], crowds) + take_turns >= 3  # So not a host's guests, one after another.
+        unsettled = 1 / np.maximum(self.seen_s, 1)
+        allowed = np.hypot(by.settled, by.glimpsed * np.sqrt(unsettled[group] + unsettled)) + by.gathered * gathered
+        return np.where(self.apart[group], np.inf, distances / allowed)
+
+    def leaders(self, by: Likeness) -> np.ndarray:
+        """Join the two that leave least doubt, for as long as any may be. Gives the group that each ends up in."""
+        leaders = np.arange(count := len(self.seen_s))
+        table = np.array([self.doubts(group, by) for group in leaders])
+        while table.min() < 1:
+            kept, gone = sorted(divmod(int(table.argmin()), count))
+            for totals in (self.products, self.products.T, self.apart, self.apart.T, self.seen_s):
+                totals[kept] += totals[gone]
+            self.most[kept], leaders[leaders == gone] = np.maximum(self.most[kept], self.most[gone]), kept
+            self.apart[gone], self.apart[:, gone], table[gone], table[:, gone] = True, True, np.inf, np.inf
+            table[kept] = table[:, kept] = self.doubts(kept, by)
+        return leaders
+
+
 def people_of(footage: Footage, by: Likeness = CHOSEN) -> np.ndarray:
     """Each track's person, counted from 0 in order of appearance, and then from the left."""
-    count = len(footage.appearances)
-    faces = np.bincount(footage.tracks, minlength=count)
-    seen_s = np.bincount(footage.tracks, spans_of(footage.times)[footage.frames], count)
-    present = csr_array((np.ones(len(footage.tracks)), (footage.tracks, footage.frames)), (count, len(footage.times)))
-    together, owners = present @ present.T, np.arange(count)
+    count, tracks, frames = len(footage.appearances), footage.tracks, footage.frames
+    seen_s, looks = np.bincount(tracks, spans_of(footage.times)[frames], count), _looks(footage)
+    present = csr_array((np.ones(len(tracks)), (tracks, frames)), (count, len(footage.times)))
+    together, owners, most = present @ present.T, np.arange(count), np.full((count, 3), -len(footage.times))
+    np.maximum.at(most, tracks, np.column_stack([np.bincount(frames)[frames], frames, -frames]))
     for start in range(0, count, AT_ONCE):
         known = np.unique(owners[:start])
         known = known[np.argsort(-np.bincount(owners, seen_s)[known], kind="stable")[:AT_ONCE]]
-        groups = np.append(known, owners[start : start + AT_ONCE])
-        members = csr_array(groups[:, None] == owners, dtype=np.float32)
-        apart = (members @ together @ members.T).toarray() > 0
-        leaders = _leaders(members @ footage.appearances, members @ faces, members @ seen_s, apart, by)
-        rows, tracks = members.nonzero()
-        owners[tracks] = groups[leaders[rows]]
-    arrivals = owners[footage.tracks[np.lexsort((footage.boxes[:, 0], footage.frames))]]
+        names = np.append(known, owners[start : start + AT_ONCE])
+        members = csr_array(names[:, None] == owners, dtype=np.float32)
+        sums, apart = np.float64(members @ looks), (members @ together @ members.T).toarray() > 0
+        groups, (rows, own) = _Groups(sums @ sums.T, apart, members @ seen_s, most[names]), members.nonzero()
+        owners[own], most[names] = names[groups.leaders(by)[rows]], groups.most
+    arrivals = owners[tracks[np.lexsort((footage.boxes[:, 0], frames))]]
     numbers = {owner: number for number, owner in enumerate(dict.fromkeys(arrivals.tolist()))}
     return np.array([numbers[owner] for owner in owners.tolist()], int)
 
@@ -51,26 +85,10 @@ def appearances_of(footage: Footage, people: np.ndarray) -> np.ndarray:
     return sums / np.bincount(people[footage.tracks])[:, None]
 
 
-def _leaders(sums: np.ndarray, faces: np.ndarray, seen_s: np.ndarray, apart: np.ndarray, by: Likeness) -> np.ndarray:
-    """Join the two groups that are most alike, for as long as any are. Gives the group that each ends up in."""
-    count = len(sums)
-    leaders, means = np.arange(count), np.float32(sums / faces[:, None])
-
-    def doubts(group: int, distances: np.ndarray) -> np.ndarray:
-        """Of joining it to each other group. Past 1, they stay two people."""
-        unsettled = GLIMPSE_S / np.maximum(seen_s, GLIMPSE_S)
-        allowed = by.settled + by.glimpsed * np.sqrt(unsettled[group] + unsettled)
-        return np.where(apart[group], np.inf, distances / allowed)
-
-    table = np.array([doubts(*each) for each in enumerate(appearance_distances(means, means).numpy())])
-    while table.min() < 1:
-        kept, gone = sorted(divmod(int(table.argmin()), count))
-        for totals in (sums, faces, seen_s):
-            totals[kept] += totals[gone]
-        leaders[leaders == gone], means[kept] = kept, sums[kept] / faces[kept]
-        apart[kept] = apart[:, kept] = apart[kept] | apart[gone]
-        apart[gone], apart[:, gone], table[gone], table[:, gone] = True, True, np.inf, np.inf
-        distances, open_to = np.zeros(count), ~apart[kept]
-        distances[open_to] = appearance_distances(means[[kept]], means[open_to]).numpy()[0]
-        table[kept] = table[:, kept] = doubts(kept, distances)
-    return leaders
+def _looks(footage: Footage) -> np.ndarray:
+    """Each track's summed colours, which outlast an expression. In grey footage they are all alike, so its edges."""
+    colours, edges = np.hsplit(footage.appearances, [COLOURS])
+    tints = np.square(colours.sum(0)).reshape(-1, len(TINTS)).sum(0)
+    if tints[np.abs(TINTS).argmin()] > GREY_SHARE * tints.sum():
+        return edges - 128 * np.bincount(footage.tracks)[:, None]
+    return np.ascontiguousarray(colours)

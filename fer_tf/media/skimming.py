@@ -60,9 +60,10 @@ class Skim(Salvage):
         for packet, time_s in self._from_last_key_frame(self.origin):
             spare = False
             if time_s is not None and codec.name in ("h264", "hevc") and not self._damaged:
-                step = self.wanted.step_of(time_s)
-                earliest[step] = min(earliest.get(step, math.inf), time_s)  # Packets come out of order.
-                spare = time_s > earliest[step] or time_s < self.wanted.start_s
+                step = self.wanted.step_of(time_s)  # Packets come out of order, so a step's first may be yet to come.
+                spare = time_s < self.wanted.start_s or time_s > earliest.get(step, math.inf)
+                if not spare:
+                    earliest[step] = time_s
             if spare:
                 self._skip(packet)
             codec.skip_frame = "NONREF" if spare else "DEFAULT"  # It is still decoded if other frames refer to it.

@@ -81,7 +81,7 @@ def test_people_keep_their_numbers_through_swaps_absences_and_parts(recognizer, 
     frames = study.frames
     seated = [SEATINGS[int(time_s)][x // SIDE] + 1 for time_s, x in zip(frames.time_s, frames.x, strict=True)]
     assert frames.person.tolist() == seated and sorted(set(frames.frame)) == list(range(0, 40, 2))
-    assert frames.track.nunique() == 6
+    assert frames.track.nunique() == 6 and frames.referenced.isna().all()
     assert study.people[["first_s", "last_s", "seen_s"]].to_numpy().tolist() == [[0, 4, 3], [0, 2, 2], [2, 4, 2]]
     np.testing.assert_allclose(study.people.filter(like="share_").sum(axis=1), 1, atol=1e-3)
     assert len(study.plot().axes[0].get_yticks()) == 3 and not list(Path().iterdir())
@@ -163,7 +163,6 @@ def test_two_runs_on_one_folder_do_each_recording_once_and_both_get_all(recogniz
 @pytest.mark.parametrize(
     ("reference", "start_s", "expected"),
     [
-        (None, 0, [pd.NA] * 3),
         ("own", 0, [True] * 3),
         ("0-1", 0, [True, True, False]),
         ("0-1", 2, [False, True]),
