@@ -44,7 +44,12 @@ def rows(recognizer: Recognizer, data: Path) -> Iterator[tuple]:
         """To join two people is the worse mistake."""
         return (grouping(tuning, by) + grouping(alone, by)) @ [1, 1, -3]
 
-    yield "actors 1 to 10", "the best settings, and the package's", max(starmap(Likeness, product(*GRID)), key=merit), CHOSEN
+    yield (
+        "actors 1 to 10",
+        "the best settings, and the package's",
+        max(starmap(Likeness, product(*GRID)), key=merit),
+        CHOSEN,
+    )
     kinds = {
         "actors 1 to 10": tuning,
         "actors 11 to 20": reporting,

@@ -22,7 +22,7 @@ from fer_tf.arrays import read_arrays, write_arrays
 from fer_tf.errors import UserError
 from fer_tf.media import read_video, write_video
 
-SEATINGS = [(0, 1), (1, 0), (None, 2), (0, 2)]  # A second each.
+SEATINGS = [(0, 1), (1, 0), (None, 2), (2, 0)]  # A second each.
 
 
 @pytest.fixture(scope="module")
