@@ -24,7 +24,7 @@ from fer_tf.inference.stream import score_in_batches  # noqa: E402
 from fer_tf.inference.tracks import score_tracks  # noqa: E402
 from fer_tf.vision.follower import Sightings  # noqa: E402
 
-PRICES_S, SURE = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4), (0.3, 0.4, 0.5)
+PRICES_S, SURE = (0.1, 0.15, 0.2, 0.3), (0.3, 0.4, 0.5)
 OVERLAP = 0.3  # A hit has the right label, and this share of the time that the two episodes cover.
 
 Episode = tuple[int, int, int]  # Its class, first frame and end.

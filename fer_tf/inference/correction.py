@@ -9,8 +9,9 @@ import tensorflow as tf
 
 from fer_tf.errors import UserError
 
-FLOOR = 1e-6  # Under this, a score's logarithm is noise.
-BOUNDS = (0, 1), (0.5, 3), (0.3, 3)  # Of a Correction's fields.
+FLOOR = 0.02  # Added to each score, since the logarithms of smaller ones are mostly noise.
+FRAME_MARGIN = 0.75  # More for a photo or a frame, which strays further than a clip does.
+BOUNDS = (0, 1), (0.25, 3), (0.3, 4)  # Of a Correction's fields.
 PRIOR_WEIGHT = 10.0  # Keeps a handful of samples from straying far from the usual correction.
 REFERENCES_A_SUBJECT = 4
 
@@ -19,18 +20,18 @@ REFERENCES_A_SUBJECT = 4
 class Correction:
     """The defaults are `benchmarks.reference`'s fit for the `default` model. They serve any model without its own."""
 
-    strength: float = 0.8  # The share of the reference's log scores that is subtracted.
-    margin: float = 1.0  # By how much at least neutral then leads in the reference's own log scores.
-    sharpness: float = 1.0  # Calibrates the result.
+    strength: float = 0.35  # The share of the reference's log scores that is subtracted.
+    margin: float = 0.79  # By how much neutral then leads in the reference's own log scores.
+    sharpness: float = 1.57  # Calibrates the result.
 
-    def apply(self, scores: Any, rest: Any, classes: Sequence[str]) -> tf.Tensor:
+    def apply(self, scores: Any, rest: Any, classes: Sequence[str], clips: bool = False) -> tf.Tensor:
         """Probabilities [..., classes], given those of the same person at rest. `rest` itself comes out as neutral."""
         neutral = np.array([name == "neutral" for name in classes], np.float32)
-        logs, rest_logs = (tf.math.log(tf.maximum(tf.cast(part, tf.float32), FLOOR)) for part in (scores, rest))
+        logs, rest_logs = (tf.math.log(tf.cast(part, tf.float32) + FLOOR) for part in (scores, rest))
         left = (1 - self.strength) * rest_logs
         lead = tf.reduce_sum(left * neutral, -1) - tf.reduce_max(left - 1e9 * neutral, -1)
-        lift = tf.nn.relu(self.margin - lead)[..., None] * neutral
-        return tf.nn.softmax(self.sharpness * (logs - self.strength * rest_logs + lift))
+        shift = (self.margin + (0 if clips else FRAME_MARGIN) - lead)[..., None] * neutral
+        return tf.nn.softmax(self.sharpness * (logs - self.strength * rest_logs + shift))
 
 
 class Pairs(NamedTuple):
@@ -55,15 +56,16 @@ class Pairs(NamedTuple):
 
 
 def fit_correction(scores: np.ndarray, truth: np.ndarray, pairs: Pairs, classes: Sequence[str]) -> Correction:
-    """The one under which the truth is likeliest, where neutral is half of all samples, as in real footage."""
+    """The one under which the truth is likeliest, with each class counting alike."""
     from scipy.optimize import minimize
 
+    own, rests = scores[pairs.samples], scores[pairs.references]
     truth, usual = truth[pairs.samples], np.array(astuple(Correction()))
-    weights = np.where(truth == classes.index("neutral"), max(len(set(truth)) - 1, 1), 1) / np.bincount(truth)[truth]
+    weights = 1 / np.bincount(truth)[truth]
     weights *= len(set(pairs.samples)) / weights.sum()
 
     def cost(values: np.ndarray) -> float:
-        answers = Correction(*values.tolist()).apply(scores[pairs.samples], scores[pairs.references], classes).numpy()
+        answers = Correction(*values.tolist()).apply(own, rests, classes, clips=True).numpy()
         likelihood = weights @ np.log(answers[np.arange(len(truth)), truth] + 1e-9)
         return PRIOR_WEIGHT * np.sum(np.log((values + 0.1) / (usual + 0.1)) ** 2) - likelihood
 
@@ -73,7 +75,7 @@ def fit_correction(scores: np.ndarray, truth: np.ndarray, pairs: Pairs, classes:
 
 def at_rest(scores: np.ndarray) -> np.ndarray:
     """[N, classes] to their geometric mean, which a few frames of a smile move little."""
-    mean = np.exp(np.log(np.maximum(scores, FLOOR)).mean(0))
+    mean = np.exp(np.log(np.maximum(scores, 1e-6)).mean(0))
     return mean / mean.sum()
 
 

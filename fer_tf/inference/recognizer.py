@@ -164,8 +164,9 @@ class Recognizer:
         for track in score_tracks(seen, self.scorer):
             middle, referenced = len(track.times) // 2, reference and 2 * track.referenced > len(track.times)
             if reference and referenced:
-                rest = reference.clip if len(track.times) > 1 else reference.still
-                scores = track.scores(partial(self.record.correction.apply, rest=rest, classes=self.classes))
+                rest = reference.clip if (clips := len(track.times) > 1) else reference.still
+                correct = partial(self.record.correction.apply, rest=rest, classes=self.classes, clips=clips)
+                scores = track.scores(correct)
             else:
                 scores = track.scores(np.asarray)
             box, angles = np.split(track.places[middle], [4])

@@ -12,7 +12,7 @@ from fer_tf.vision.follower import Sightings
 from fer_tf.vision.tracking import PATIENCE_S
 
 # The appearance distance up to which a face is the reference's person. One who is alone has the user's word for it.
-AMONG_OTHERS, ALONE = 0.48, 0.62
+AMONG_OTHERS, ALONE = 0.48, 0.7
 
 
 class Reference(NamedTuple):

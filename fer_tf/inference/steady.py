@@ -18,8 +18,8 @@ SMOOTHING_S = 0.25  # The deviation of the kernel that smooths scores, within a 
 class Steadiness(NamedTuple):
     """Chosen with `benchmarks.episodes`."""
 
-    change_s: float = 0.25  # The price of a change, in seconds of certainty.
-    sure: float = 0.5  # Where no class stays above this, the state is UNSURE.
+    change_s: float = 0.2  # The price of a change, in seconds of certainty.
+    sure: float = 0.4  # Where no class stays above this, the state is UNSURE.
 
 
 CHOSEN = Steadiness()

@@ -15,7 +15,7 @@ CLASSES = ["anger", "happiness", "neutral", "sadness"]
 def test_any_reference_comes_out_as_neutral_by_itself(seed):
     random = np.random.default_rng(seed)
     rests = random.dirichlet([0.1] * 4, 50)  # With scores of zero among them.
-    answers = Correction(*random.uniform(*np.transpose(BOUNDS))).apply(rests, rests, CLASSES).numpy()
+    answers = Correction(*random.uniform(*np.transpose(BOUNDS))).apply(rests, rests, CLASSES, seed % 2).numpy()
     assert set(answers.argmax(1)) == {2}
     np.testing.assert_allclose(answers.sum(1), 1, atol=1e-5)
 
