@@ -45,7 +45,7 @@ def rows(recognizer: Recognizer, data: Path) -> Iterator[tuple]:
     tuning, plain = ([joined(recognizer, takes[actor], actor) for actor in actors] for actors in (TUNING, REPORTING))
 
     def corrected(each: Joined, rest: np.ndarray) -> Joined:
-        return each._replace(scores=recognizer.record.correction.apply(each.scores, rest, classes).numpy())
+        return each._replace(scores=recognizer.record.corrections.frame.apply(each.scores, rest, classes).numpy())
 
     for by in (Steadiness(*each) for each in product(PRICES_S, SURE)):
         both = [*tuning, *(corrected(each, each.rest) for each in tuning)]

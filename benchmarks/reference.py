@@ -18,14 +18,16 @@ fer_tf.tune_process()
 
 from benchmarks.tracked import REPORTING, TUNING, main_tracks, print_table, takes_of  # noqa: E402
 from fer_tf.datasets import open_dataset  # noqa: E402
-from fer_tf.inference.correction import Pairs, fit_correction  # noqa: E402
+from fer_tf.inference.correction import Pairs, at_rest, fit_corrections  # noqa: E402
 from fer_tf.inference.recognizer import Recognizer  # noqa: E402
 from fer_tf.inference.reference import ALONE, AMONG_OTHERS, Reference  # noqa: E402
+from fer_tf.inference.stream import score_in_batches  # noqa: E402
 from fer_tf.vision.appearance import appearance_distances  # noqa: E402
 
 
 class Clips(NamedTuple):
     scores: np.ndarray
+    frames: list[np.ndarray]  # The scores of each one's frames.
     truth: np.ndarray
     actors: np.ndarray
     appearances: np.ndarray
@@ -34,8 +36,8 @@ class Clips(NamedTuple):
 
 def rows(recognizer: Recognizer, data: Path) -> Iterator[tuple]:
     tuning, reporting = (scored(recognizer, data, actors) for actors in (TUNING, REPORTING))
-    fitted = fit_correction(tuning.scores, tuning.truth, tuning.pairs, recognizer.classes)
-    yield "RAVDESS actors 1 to 10", "the fit, and the model's own, used below", fitted, recognizer.record.correction
+    fitted = fit_corrections(tuning.scores, tuning.frames, tuning.truth, tuning.pairs, recognizer.classes)
+    yield "RAVDESS actors 1 to 10", "the fit, and the model's own, used below", fitted, recognizer.record.corrections
     yield from ravdess("RAVDESS actors 1 to 10", tuning, recognizer)
     yield from ravdess("RAVDESS actors 11 to 20", reporting, recognizer)
     yield from london(recognizer, data)
@@ -48,18 +50,20 @@ def scored(recognizer: Recognizer, data: Path, actors: Sequence[int]) -> Clips:
     owners, labels, tracks = zip(*takes, strict=True)
     scores = np.stack([recognizer.scorer.score_track(track.faces, track.times) for track in tracks])
     truth, looks = list(map(recognizer.classes.index, labels)), [track.appearances.mean(0) for track in tracks]
-    return Clips(scores, np.array(truth), np.array(owners), np.array(looks), Pairs.among(labels, owners))
+    frames = [np.stack(score_in_batches(recognizer.scorer, list(track.faces))) for track in tracks]
+    return Clips(scores, frames, np.array(truth), np.array(owners), np.array(looks), Pairs.among(labels, owners))
 
 
 def ravdess(name: str, clips: Clips, recognizer: Recognizer) -> Iterator[tuple]:
     (samples, references), classes = clips.pairs, recognizer.classes
     table = appearance_distances(clips.appearances, clips.appearances).numpy()
     before, truth, distances = clips.scores[samples], clips.truth[samples], table[samples, references]
-    after = recognizer.record.correction.apply(before, clips.scores[references], classes, clips=True)
+    after = recognizer.record.corrections.clip.apply(before, clips.scores[references], classes)
     answers = before.argmax(1), np.where(distances[:, None] < ALONE, after, before).argmax(1)
     yield name, "accuracy", *(np.mean(each == truth) for each in answers)
     yield name, "UAR", *(recall_score(truth, each, labels=np.unique(truth), average="macro") for each in answers)
     yield name, "recall of neutral", *(np.mean((each == truth)[truth == classes.index("neutral")]) for each in answers)
+    yield from _frames(name, clips, recognizer)
     chosen = np.unique(references)
     yield from _reach(name, distances, table[chosen][clips.actors[chosen, None] != clips.actors])
 
@@ -95,6 +99,19 @@ def cremad(recognizer: Recognizer, data: Path) -> tuple:
         return sum(face.label == each.label for face, each in zip(faces, samples, strict=True))
 
     return "CREMA-D, one actor at 30 fps", f"right, of {len(samples)} expressive clips", right(None), right(rest)
+
+
+def _frames(name: str, clips: Clips, recognizer: Recognizer) -> Iterator[tuple]:
+    (samples, references), classes = clips.pairs, recognizer.classes
+    before, counts = np.concatenate([clips.frames[n] for n in samples]), [len(clips.frames[n]) for n in samples]
+    rests, truth = (
+        np.repeat([at_rest(clips.frames[n]) for n in references], counts, 0),
+        clips.truth[samples].repeat(counts),
+    )
+    after = recognizer.record.corrections.frame.apply(before, rests, classes).numpy()
+    right = [each.argmax(1) == truth for each in (before, after)]
+    yield name, "single frames: accuracy", *np.mean(right, 1)
+    yield name, "single frames: recall of neutral", *(each[truth == classes.index("neutral")].mean() for each in right)
 
 
 def _reach(name: str, own: np.ndarray, strangers: np.ndarray) -> Iterator[tuple]:

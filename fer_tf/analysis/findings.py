@@ -56,8 +56,9 @@ def findings_of(footage: Footage, record: Record, rest: Rest, end_s: float, dama
     thumbnails, moments = [], []
     for person, own in enumerate(_faces_of(people)):
         frames, yaws = footage.frames[own], footage.angles[own, 0]
-        raw = record.correction.apply(scores[own], rests[person], classes).numpy() if person in rests else scores[own]
-        course = steady(footage.times[frames], spans[frames], raw, yaws)
+        if person in rests:
+            scores[own] = record.corrections.frame.apply(scores[own], rests[person], classes)
+        course = steady(footage.times[frames], spans[frames], scores[own], yaws)
         scores[own], states[own] = course.scores, course.states
         pictured = np.array([face in pictures for face in own.tolist()])
         clearness = footage.boxes[own, 2] * np.cos(np.radians(yaws)) ** 4 * course.scores.max(1)

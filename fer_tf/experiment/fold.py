@@ -7,13 +7,14 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 import keras
+import numpy as np
 
 from fer_tf.config import Config
 from fer_tf.errors import DamagedFile
 from fer_tf.experiment.inheritance import Inherited
 from fer_tf.experiment.outcome import FoldOutcome, score_fold
 from fer_tf.experiment.plan import Plan
-from fer_tf.inference.correction import Correction, Pairs, fit_correction
+from fer_tf.inference.correction import Correction, Corrections, Pairs, fit_corrections
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.record import Record, Source
 from fer_tf.inference.storage import Stored
@@ -51,7 +52,7 @@ def run_fold(
     if last:
         stored.save(run / config.product)
     outcome.facts |= {"histories": fitted.histories, "temperature": stored.record.temperature}
-    outcome.facts["correction"] = astuple(stored.record.correction)
+    outcome.facts["corrections"] = astuple(stored.record.corrections)
     outcome.add(fitted.evidence, method_named(config.method).examine(fitted.weights, split, config))
     outcome.save(folder / "outcome.npz")
     for checkpoint in folder.glob("*/checkpoint.npz"):
@@ -78,22 +79,23 @@ def _finished(folder: Path, product: Path | None) -> FoldOutcome | None:
 
 
 def _calibrated(model: TrainedModel, side: TrainingSide, earlier: Sequence[FoldOutcome]) -> Record:
-    """With its temperature, and its correction by a reference. Without validation samples, the folds' medians."""
+    """With its temperature, and its corrections by a reference. Without validation samples, the folds' medians."""
     record, samples = model.record, [item.sample for item in side.validation]
-    temperature, correction = record.config.train.temperature, record.correction
+    temperature, corrections = record.config.train.temperature, record.corrections
     pairs = Pairs.among([each.label for each in samples], [each.subject for each in samples])
     paired = side.neutrals.comparable and len(pairs.samples)
     if not samples:
         temperature = temperature or statistics.median([outcome.facts["temperature"] for outcome in earlier] or [1.0])
-        if fits := [outcome.facts["correction"] for outcome in earlier if "correction" in outcome.facts]:
-            correction = Correction(*map(statistics.median, zip(*fits, strict=True)))
+        if fits := [outcome.facts["corrections"] for outcome in earlier if "corrections" in outcome.facts]:
+            corrections = Corrections(*(Correction(*each) for each in np.median(fits, 0).tolist()))
     elif paired or not temperature:
-        scores = clip_scorer(model.network, record.config, side.classes)(side.validation).clips["probabilities"]
-        temperature = temperature or fit_temperature(scores, side.validation_truth)
+        outputs, windows, owners = clip_scorer(model.network, record.config, side.classes)(side.validation)
+        temperature = temperature or fit_temperature(outputs["probabilities"], side.validation_truth)
         if paired:
-            scores = tempered(scores, temperature).numpy()
-            correction = fit_correction(scores, side.validation_truth, pairs, side.classes)
-    return replace(record, temperature=temperature, correction=correction)
+            clips, windows = (tempered(each, temperature).numpy() for each in (outputs["probabilities"], windows))
+            frames = np.split(windows[np.argsort(owners, kind="stable")], np.cumsum(np.bincount(owners))[:-1])
+            corrections = fit_corrections(clips, frames, side.validation_truth, pairs, side.classes)
+    return replace(record, temperature=temperature, corrections=corrections)
 
 
 def _record(plan: Plan, side: TrainingSide) -> Record:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,29 +10,34 @@ import tensorflow as tf
 
 from fer_tf.errors import UserError
 
-FLOOR = 0.02  # Added to each score, since the logarithms of smaller ones are mostly noise.
-FRAME_MARGIN = 0.75  # More for a photo or a frame, which strays further than a clip does.
-BOUNDS = (0, 1), (0.25, 3), (0.3, 4)  # Of a Correction's fields.
+BOUNDS = (0, 1), (0.25, 3), (0.3, 4)  # Of a Correction's first three fields, which are fitted.
 PRIOR_WEIGHT = 10.0  # Keeps a handful of samples from straying far from the usual correction.
 REFERENCES_A_SUBJECT = 4
 
 
 @dataclass(frozen=True)
 class Correction:
-    """The defaults are `benchmarks.reference`'s fit for the `default` model. They serve any model without its own."""
+    strength: float  # The share of the reference's log scores that is subtracted.
+    margin: float  # By how much neutral then leads in the reference's own log scores.
+    sharpness: float  # Calibrates the result.
+    floor: float  # Added to each score, since the logarithms of smaller ones are mostly noise.
 
-    strength: float = 0.35  # The share of the reference's log scores that is subtracted.
-    margin: float = 0.79  # By how much neutral then leads in the reference's own log scores.
-    sharpness: float = 1.57  # Calibrates the result.
-
-    def apply(self, scores: Any, rest: Any, classes: Sequence[str], clips: bool = False) -> tf.Tensor:
+    def apply(self, scores: Any, rest: Any, classes: Sequence[str]) -> tf.Tensor:
         """Probabilities [..., classes], given those of the same person at rest. `rest` itself comes out as neutral."""
         neutral = np.array([name == "neutral" for name in classes], np.float32)
-        logs, rest_logs = (tf.math.log(tf.cast(part, tf.float32) + FLOOR) for part in (scores, rest))
+        logs, rest_logs = (tf.math.log(tf.cast(part, tf.float32) + self.floor) for part in (scores, rest))
         left = (1 - self.strength) * rest_logs
         lead = tf.reduce_sum(left * neutral, -1) - tf.reduce_max(left - 1e9 * neutral, -1)
-        shift = (self.margin + (0 if clips else FRAME_MARGIN) - lead)[..., None] * neutral
+        shift = (self.margin - lead)[..., None] * neutral
         return tf.nn.softmax(self.sharpness * (logs - self.strength * rest_logs + shift))
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """The defaults are `benchmarks.reference`'s fit for the `default` model. They serve any model without its own."""
+
+    frame: Correction = Correction(0.8, 1.4, 1.0, 1e-4)  # And a photo.
+    clip: Correction = Correction(0.32, 0.79, 1.57, 0.02)
 
 
 class Pairs(NamedTuple):
@@ -55,27 +61,42 @@ class Pairs(NamedTuple):
         return Pairs(*np.array(pairs, int).reshape(-1, 2).T)
 
 
-def fit_correction(scores: np.ndarray, truth: np.ndarray, pairs: Pairs, classes: Sequence[str]) -> Correction:
-    """The one under which the truth is likeliest, with each class counting alike."""
+def fit_corrections(
+    clips: np.ndarray, frames: Sequence[np.ndarray], truth: np.ndarray, pairs: Pairs, classes: Sequence[str]
+) -> Corrections:
+    """From the scores of each sample as a clip, and of each of its frames."""
+    (samples, references), usual = pairs, Corrections()
+    fit = partial(_likeliest, classes=classes, evidence=len(set(samples)))
+    counts = [len(frames[sample]) for sample in samples]
+    own, rests = np.concatenate([frames[n] for n in samples]), np.array([at_rest(frames[n]) for n in references])
+    return Corrections(
+        frame=fit(usual.frame, own, rests.repeat(counts, 0), truth[samples].repeat(counts)),
+        clip=fit(usual.clip, clips[samples], clips[references], truth[samples]),
+    )
+
+
+def _likeliest(
+    usual: Correction, scores: np.ndarray, rests: np.ndarray, truth: np.ndarray, classes: Sequence[str], evidence: int
+) -> Correction:
+    """With each class counting alike, and all rows together as so many samples."""
     from scipy.optimize import minimize
 
-    own, rests = scores[pairs.samples], scores[pairs.references]
-    truth, usual = truth[pairs.samples], np.array(astuple(Correction()))
-    weights = 1 / np.bincount(truth)[truth]
-    weights *= len(set(pairs.samples)) / weights.sum()
+    weights, start = evidence / len(set(truth)) / np.bincount(truth)[truth], np.array(astuple(usual)[:3])
+
+    def correction(values: np.ndarray) -> Correction:
+        return Correction(*[*values.tolist(), usual.floor])
 
     def cost(values: np.ndarray) -> float:
-        answers = Correction(*values.tolist()).apply(own, rests, classes, clips=True).numpy()
-        likelihood = weights @ np.log(answers[np.arange(len(truth)), truth] + 1e-9)
-        return PRIOR_WEIGHT * np.sum(np.log((values + 0.1) / (usual + 0.1)) ** 2) - likelihood
+        of_truth = correction(values).apply(scores, rests, classes).numpy()[np.arange(len(truth)), truth]
+        return PRIOR_WEIGHT * np.sum(np.log((values + 0.1) / (start + 0.1)) ** 2) - weights @ np.log(of_truth + 1e-9)
 
-    best = minimize(cost, usual, method="Nelder-Mead", bounds=BOUNDS, options={"xatol": 0.005, "fatol": 0.01})
-    return Correction(*best.x.round(2).tolist())
+    best = minimize(cost, start, method="Nelder-Mead", bounds=BOUNDS, options={"xatol": 0.005, "fatol": 0.01})
+    return correction(best.x.round(2))
 
 
 def at_rest(scores: np.ndarray) -> np.ndarray:
     """[N, classes] to their geometric mean, which a few frames of a smile move little."""
-    mean = np.exp(np.log(np.maximum(scores, 1e-6)).mean(0))
+    mean = np.exp(np.log(np.maximum(scores, 1e-9)).mean(0))
     return mean / mean.sum()
 
 

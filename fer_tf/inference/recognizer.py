@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -163,14 +163,13 @@ class Recognizer:
         seen = self._follow(resample(frames, self.record.config.preprocess.fps), cropped, reference)
         for track in score_tracks(seen, self.scorer):
             middle, referenced = len(track.times) // 2, reference and 2 * track.referenced > len(track.times)
+            correct: Callable[[np.ndarray], Any] = np.asarray
             if reference and referenced:
-                rest = reference.clip if (clips := len(track.times) > 1) else reference.still
-                correct = partial(self.record.correction.apply, rest=rest, classes=self.classes, clips=clips)
-                scores = track.scores(correct)
-            else:
-                scores = track.scores(np.asarray)
+                by = self.record.corrections
+                correction, rest = (by.clip, reference.clip) if len(track.times) > 1 else (by.frame, reference.still)
+                correct = partial(correction.apply, rest=rest, classes=self.classes)
             box, angles = np.split(track.places[middle], [4])
-            face = self._face(box, angles, scores, None, track.times[middle], track.number)
+            face = self._face(box, angles, track.scores(correct), None, track.times[middle], track.number)
             yield replace(face, referenced=referenced)
 
     def analyze(
@@ -227,8 +226,8 @@ class Recognizer:
     def _corrected(self, face: Face, rest: np.ndarray | None, is_the_person: bool) -> Face:
         if rest is None or not is_the_person:
             return face if rest is None else replace(face, referenced=False)
-        scores = self.record.correction.apply(list(face.probabilities.values()), rest, self.classes).numpy().tolist()
-        return replace(face, probabilities=dict(zip(self.classes, scores, strict=True)), referenced=True)
+        scores = self.record.corrections.frame.apply(list(face.probabilities.values()), rest, self.classes).numpy()
+        return replace(face, probabilities=dict(zip(self.classes, scores.tolist(), strict=True)), referenced=True)
 
     def _face(self, box: Any, angles: Any, scores: Any, *place: Any) -> Face:
         x, y, width, height = np.asarray(box).tolist()

@@ -12,7 +12,7 @@ from fer_tf.config.toml import CONFIG_FORMAT
 from fer_tf.datasets import CATALOG, Dataset, subjects_of
 from fer_tf.errors import DamagedFile
 from fer_tf.formats import Format
-from fer_tf.inference.correction import Correction
+from fer_tf.inference.correction import Correction, Corrections
 from fer_tf.methods.resolving import config_from
 from fer_tf.pipelines.items import Prepared
 from fer_tf.vision.clip import PREPROCESSING
@@ -54,7 +54,7 @@ class Record:
     config: Config
     sources: list[Source]
     temperature: float = 1.0  # Calibrates the scores.
-    correction: Correction = field(default_factory=Correction)  # How a reference face acts on them.
+    corrections: Corrections = field(default_factory=Corrections)  # How a reference face acts on them.
 
     def to_json(self) -> str:
         content = asdict(self) | {"config": CONFIG_FORMAT.stamped(asdict(self.config))}
@@ -71,8 +71,9 @@ class Record:
             stored = PREPROCESSING.opened(MODEL_FORMAT.opened(stored, origin), origin)
             config = config_from(CONFIG_FORMAT.opened(stored["config"], origin))
             sources = [Source(**source) for source in stored["sources"]]
-            correction = Correction(**stored.get("correction", {}))
-            return Record(list(map(str, stored["classes"])), config, sources, float(stored["temperature"]), correction)
+            classes, temperature = list(map(str, stored["classes"])), float(stored["temperature"])
+            corrections = {kind: Correction(**each) for kind, each in stored.get("corrections", {}).items()}
+            return Record(classes, config, sources, temperature, Corrections(**corrections))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise DamagedFile(f"{origin} is damaged ({error!r}). Restore it from a copy.") from error
 

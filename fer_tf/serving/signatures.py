@@ -58,7 +58,7 @@ class Signatures:
             usable = status[1] == "ok"
             faces = tf.where(usable, count[0], 0)
             person = _padded(shows(appearance_distances(looks[0, :faces], looks[1, main][None])[:, 0], faces)[:, None])
-            corrected = self.model.record.correction.apply(scores[0], scores[1, main], self.classes)
+            corrected = self.model.record.corrections.frame.apply(scores[0], scores[1, main], self.classes)
             scores = tf.where(person, corrected, scores[0])
             parts = (_padded(part[:faces]) for part in (boxes[0], angles[0], scores))
             return tf.where(usable, status[0], "bad_reference"), faces, *parts, person[:, 0]
