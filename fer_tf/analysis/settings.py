@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from fer_tf.errors import UserError
 
-RATE = 5.0  # Frames a second. A second's smile is five of them.
+RATE = 3.0  # Frames a second: enough for a second's smile, and the rate at which the smoothing was chosen.
 TIME = r"(?:\d+:){0,2}\d+(?:\.\d+)?"
 
 

@@ -17,7 +17,7 @@ from scenes import EMPTY, SIDE, beep_time, call, person, write_with_beep
 
 import fer_tf
 from fer_tf import analyze
-from fer_tf.analysis import observing, work
+from fer_tf.analysis import observing, settings, work
 from fer_tf.arrays import read_arrays, write_arrays
 from fer_tf.errors import UserError
 from fer_tf.media import read_video, write_video
@@ -42,6 +42,7 @@ def setting(recognizer, monkeypatch, tmp_path):
         fer_tf, "load", lambda model, load=fer_tf.load: recognizer if model == "default" else load(model)
     )
     monkeypatch.setattr(observing, "PART_S", 0.8)
+    monkeypatch.setattr(settings, "RATE", 5)
     monkeypatch.chdir(tmp_path)
 
 

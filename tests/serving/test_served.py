@@ -128,7 +128,7 @@ def test_a_reference_corrects_the_same_person_to_the_same_scores_here_and_there(
 def test_an_analysis_through_the_server_equals_one_here(served, runs, method, tmp_path):
     write_video(tmp_path / "a.mp4", call([(0, 1), (1, 0)], 6), 12)
     recognizers = fer_tf.load(runs(method).folder), fer_tf.connect(f"{served}/{method}")
-    here, there = (each.analyze(tmp_path / "a.mp4", reference="own").frames for each in recognizers)
+    here, there = (each.analyze(tmp_path / "a.mp4", rate=5, reference="own").frames for each in recognizers)
     assert len(here) == 10 and here.person.equals(there.person)
     np.testing.assert_allclose(here.filter(like="p_"), there.filter(like="p_"), atol=1e-3)
 
