@@ -130,7 +130,7 @@ def _one_smile(recognizer: Recognizer, takes: Sequence[Take]) -> str:
     film = Sightings(*map(np.concatenate, zip(*calm * 2, smile[0], *calm * 2, strict=True)))
     frames = (Sightings(*(part[[n]] for part in film))._replace(ids=np.array([0])) for n in range(len(film.ids)))
     (track,) = score_tracks(((n / FPS, seen, None) for n, seen in enumerate(frames)), recognizer.scorer)
-    return recognizer.classes[track.scores(np.asarray).argmax()]
+    return recognizer.classes[track.scores().argmax()]
 
 
 def _speech(recognizer: Recognizer, paths: Sequence[Path]) -> Iterator[str]:

@@ -58,7 +58,8 @@ def ravdess(name: str, clips: Clips, recognizer: Recognizer) -> Iterator[tuple]:
     (samples, references), classes = clips.pairs, recognizer.classes
     table = appearance_distances(clips.appearances, clips.appearances).numpy()
     before, truth, distances = clips.scores[samples], clips.truth[samples], table[samples, references]
-    after = recognizer.record.corrections.clip.apply(before, clips.scores[references], classes)
+    both = np.array([clips.scores, list(map(at_rest, clips.frames))])
+    after = recognizer.record.corrections.of_clip(both[:, samples], both[:, references], classes)
     answers = before.argmax(1), np.where(distances[:, None] < ALONE, after, before).argmax(1)
     yield name, "accuracy", *(np.mean(each == truth) for each in answers)
     yield name, "UAR", *(recall_score(truth, each, labels=np.unique(truth), average="macro") for each in answers)

@@ -36,8 +36,13 @@ class Correction:
 class Corrections:
     """The defaults are `benchmarks.reference`'s fit for the `default` model. They serve any model without its own."""
 
-    frame: Correction = Correction(0.8, 1.4, 1.0, 1e-4)  # And a photo.
-    clip: Correction = Correction(0.32, 0.79, 1.57, 0.02)
+    frame: Correction = Correction(0.84, 1.44, 0.97, 1e-4)  # And a photo.
+    clip: Correction = Correction(0.27, 0.76, 1.43, 0.02)
+
+    def of_clip(self, scores: Sequence[Any], rests: Sequence[Any], classes: Sequence[str]) -> np.ndarray:
+        """From a clip's scores and its frames' usual scores, each with its rest. Together they err less than either."""
+        both = zip((self.clip, self.frame), scores, rests, strict=True)
+        return at_rest(np.stack([correction.apply(own, rest, classes) for correction, own, rest in both]))
 
 
 class Pairs(NamedTuple):
@@ -95,9 +100,9 @@ def _likeliest(
 
 
 def at_rest(scores: np.ndarray) -> np.ndarray:
-    """[N, classes] to their geometric mean, which a few frames of a smile move little."""
+    """[N, ..., classes] to their geometric mean, which a few frames of a smile move little."""
     mean = np.exp(np.log(np.maximum(scores, 1e-9)).mean(0))
-    return mean / mean.sum()
+    return mean / mean.sum(-1, keepdims=True)
 
 
 def require_neutral(classes: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -144,7 +144,7 @@ class Recognizer:
                 referenced.append(track)
                 yield time_s, seen
 
-        rest = reference and (reference.clip if self.record.config.reads_motion else reference.still)
+        rest = reference.frame if reference else None
         index = None
         for index, (time_s, faces) in enumerate(score_frames(noted(), self.scorer)):
             person = referenced.popleft()
@@ -162,15 +162,10 @@ class Recognizer:
         refuse_forked_tensorflow()
         seen = self._follow(resample(frames, self.record.config.preprocess.fps), cropped, reference)
         for track in score_tracks(seen, self.scorer):
-            middle, referenced = len(track.times) // 2, reference and 2 * track.referenced > len(track.times)
-            correct: Callable[[np.ndarray], Any] = np.asarray
-            if reference and referenced:
-                by = self.record.corrections
-                correction, rest = (by.clip, reference.clip) if len(track.times) > 1 else (by.frame, reference.still)
-                correct = partial(correction.apply, rest=rest, classes=self.classes)
+            middle = len(track.times) // 2
             box, angles = np.split(track.places[middle], [4])
-            face = self._face(box, angles, track.scores(correct), None, track.times[middle], track.number)
-            yield replace(face, referenced=referenced)
+            face = self._face(box, angles, track.scores(reference), None, track.times[middle], track.number)
+            yield replace(face, referenced=track.is_referenced if reference else None)
 
     def analyze(
         self,

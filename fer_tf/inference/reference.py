@@ -20,7 +20,8 @@ class Reference(NamedTuple):
 
     appearance: np.ndarray
     still: np.ndarray  # Its scores as a photo,
-    clip: np.ndarray  # and as a clip, for which a model may read motion or have another classifier.
+    clip: np.ndarray  # as a clip, for which a model may read motion or have another classifier,
+    frame: np.ndarray  # and as a frame of a video.
 
     @staticmethod
     def of(track: Sightings, scorer: Scorer) -> "Reference":
@@ -29,7 +30,8 @@ class Reference(NamedTuple):
         if len(faces) == 1:  # A photo, held for a few windows.
             times = np.arange(config.sampling.window + 3, dtype=np.float32) / config.preprocess.fps
             faces = faces.repeat(len(times), 0)
-        return Reference(np.mean(track.appearances, 0), still, np.asarray(scorer.score_track(faces, times)))
+        clip = np.asarray(scorer.score_track(faces, times))
+        return Reference(np.mean(track.appearances, 0), still, clip, clip if config.reads_motion else still)
 
 
 def reach(people: Any) -> tf.Tensor:

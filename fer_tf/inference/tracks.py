@@ -1,17 +1,18 @@
 """One score for each track of a video, of any length, holding a few seconds of its faces."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from fer_tf.errors import UnreadableMedia
-from fer_tf.inference.stream import Scorer
+from fer_tf.inference.correction import at_rest
+from fer_tf.inference.reference import Reference
+from fer_tf.inference.stream import Scorer, score_in_batches
 from fer_tf.vision.follower import CONFIRMING_FRAMES, Sightings
 from fer_tf.vision.tracking import PATIENCE_S
 
 CLIP_S = 10.0  # Up to here a track is one clip, scored as in evaluation.
-PIECE_S = 2.0  # A longer one is scored in such pieces.
+PIECE_S = 2.0  # A longer one is scored in such pieces, by their frames: a clip's rule looks for an expression.
 
 
 class Track:
@@ -21,7 +22,12 @@ class Track:
         self.places: list[np.ndarray] = []  # Each is a box, then the angles.
         self.referenced = 0  # In how many frames it was taken for the reference's person.
         self.faces: list[np.ndarray] = []  # The last ones, which are not scored yet.
-        self.pieces: list[tuple[int, np.ndarray]] = []  # Each one's frames and scores.
+        self.pieces: list[tuple[int, np.ndarray]] = []  # Each one's number of frames, and their usual scores.
+        self.clip: np.ndarray | None = None  # The scores of a short track.
+
+    @property
+    def is_referenced(self) -> bool:
+        return 2 * self.referenced > len(self.times)
 
     def add(self, time_s: float, face: np.ndarray, place: np.ndarray) -> None:
         self.times.append(time_s)
@@ -33,23 +39,38 @@ class Track:
             self._score(piece)
 
     def end(self) -> None:
-        if self.faces:
+        if self.faces and not self.pieces:
+            self.clip = self._as_clip(len(self.faces))
+        if self.faces and (self.pieces or self.is_referenced):
             self._score(len(self.faces))
+        self.faces = []
 
     def area(self) -> float:
         return sum(place[2] * place[3] for place in self.places)
 
-    def scores(self, correct: Callable[[np.ndarray], Any]) -> np.ndarray:
-        """The mean of the pieces that show what most of the track does."""
-        frames, scores = map(np.array, zip(*self.pieces, strict=True))
-        scores = np.asarray(correct(scores))
-        usual = scores.argmax(1) == np.bincount(scores.argmax(1), frames).argmax()
-        return np.average(scores[usual], 0, frames[usual])
+    def scores(self, reference: Reference | None = None) -> np.ndarray:
+        """Those of a long track are the mean of the pieces that show what most of it does."""
+        by, classes = self.scorer.record.corrections, self.scorer.record.classes
+        rest = reference if self.is_referenced else None
+        if self.clip is None:
+            frames, scores = map(np.array, zip(*self.pieces, strict=True))
+            scores = by.frame.apply(scores, rest.frame, classes).numpy() if rest else scores
+            usual = scores.argmax(1) == np.bincount(scores.argmax(1), frames).argmax()
+            return np.average(scores[usual], 0, frames[usual])
+        if rest and len(self.times) == 1:  # A photo.
+            return by.frame.apply(self.clip, rest.still, classes).numpy()
+        return by.of_clip((self.clip, self.pieces[0][1]), (rest.clip, rest.frame), classes) if rest else self.clip
 
     def _score(self, count: int) -> None:
-        times = np.array(self.times[-len(self.faces) :][:count], np.float32)
-        self.pieces.append((count, np.asarray(self.scorer.score_track(np.stack(self.faces[:count]), times))))
+        if self.scorer.record.config.reads_motion:
+            self.pieces.append((count, self._as_clip(count)))
+        else:
+            self.pieces.append((count, at_rest(np.stack(score_in_batches(self.scorer, self.faces[:count])))))
         del self.faces[:count]
+
+    def _as_clip(self, count: int) -> np.ndarray:
+        times = np.array(self.times[-len(self.faces) :][:count], np.float32)
+        return np.asarray(self.scorer.score_track(np.stack(self.faces[:count]), times))
 
 
 def score_tracks(frames: Iterable[tuple[float, Sightings, int | None]], scorer: Scorer) -> Iterator[Track]:
