@@ -2,12 +2,13 @@
 
 import argparse
 
-from fer_tf import __version__, analyze, evaluate, export, predict, prepare, train
+from fer_tf import __version__, analyze, compare, evaluate, export, predict, prepare, train
 
 COMMANDS = {
     "train": train,
     "prepare": prepare,
     "evaluate": evaluate,
+    "compare": compare,
     "predict": predict,
     "analyze": analyze,
     "export": export,

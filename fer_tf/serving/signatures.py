@@ -7,6 +7,7 @@ from functools import partial
 import tensorflow as tf
 
 from fer_tf.inference.model import TrainedModel
+from fer_tf.inference.record import Source
 from fer_tf.inference.reference import shows
 from fer_tf.serving.decoding import decode
 from fer_tf.vision.appearance import appearance_distances
@@ -90,7 +91,7 @@ class Signatures:
     def metadata(self, anything: tf.Tensor) -> Outputs:
         """The record keeps its terms, but a server's clients are not told whose faces it was trained on."""
         record = self.model.record
-        public = replace(record, sources=[replace(source, subjects=[], digests="") for source in record.sources])
+        public = replace(record, sources=[Source(source.dataset, source.terms, []) for source in record.sources])
         return {
             "classes": self._class_names(anything),
             "fps": tf.fill(tf.shape(anything), self.settings.fps),
