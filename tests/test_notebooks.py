@@ -18,5 +18,5 @@ def test_it_runs_from_an_empty_folder_without_data_and_draws(path, tmp_path, mon
 
 def test_the_logic_stays_in_the_package():
     sources = [cell.source for path in NOTEBOOKS for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    assert len(NOTEBOOKS) == 6
+    assert len(NOTEBOOKS) == 7
     assert not [line for source in sources for line in source.splitlines() if line.startswith(("def ", "class "))]
