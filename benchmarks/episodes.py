@@ -19,7 +19,7 @@ from benchmarks.tracked import FPS, REPORTING, TUNING, Take, print_table, takes_
 from fer_tf.analysis.settings import RATE  # noqa: E402
 from fer_tf.inference.correction import at_rest  # noqa: E402
 from fer_tf.inference.recognizer import Recognizer  # noqa: E402
-from fer_tf.inference.steady import CHOSEN, UNSURE, Course, Steadiness, spans_of, steady  # noqa: E402
+from fer_tf.inference.steady import CHOSEN, REFERENCED, UNSURE, Course, Steadiness, spans_of, steady  # noqa: E402
 from fer_tf.inference.stream import score_in_batches  # noqa: E402
 from fer_tf.inference.tracks import score_tracks  # noqa: E402
 from fer_tf.vision.follower import Sightings  # noqa: E402
@@ -62,7 +62,8 @@ def rows(recognizer: Recognizer, data: Path) -> Iterator[tuple]:
     }
     name = f"actors 11 to 20, {CHOSEN}"
     for kind, recordings in kinds.items():
-        yield name, f"episode F1, {kind}", episode_f1(recordings, None), episode_f1(recordings, CHOSEN)
+        by = CHOSEN if recordings is plain else REFERENCED
+        yield name, f"episode F1, {kind}", episode_f1(recordings, None), episode_f1(recordings, by)
     yield name, "a second's smile is an episode", smiles_kept(plain, classes, None), smiles_kept(plain, classes, CHOSEN)
     yield (
         name,

@@ -39,7 +39,7 @@ def tags_at(time_s: float, found: Findings, classes: Sequence[str]) -> Iterator[
     goals = dict(zip(found.tracks[middle:last], found.boxes[middle:last], strict=True))
     for face in range(first, middle):
         box = found.boxes[face] + progress * (goals.get(found.tracks[face], found.boxes[face]) - found.boxes[face])
-        yield tag_of(box, f"person {found.people[face] + 1}", found.scores[face], found.states[face], classes)
+        yield tag_of(box, f"#{found.people[face] + 1}", found.scores[face], found.states[face], classes)
 
 
 def _frames(recording: Input, settings: Settings) -> Iterator[Frame]:

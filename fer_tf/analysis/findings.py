@@ -10,7 +10,7 @@ from fer_tf.analysis.people import appearances_of, people_of
 from fer_tf.inference.correction import at_rest
 from fer_tf.inference.record import Record
 from fer_tf.inference.reference import reach
-from fer_tf.inference.steady import MAX_YAW, Course, spans_of, steady
+from fer_tf.inference.steady import CHOSEN, MAX_YAW, REFERENCED, Course, spans_of, steady
 from fer_tf.vision.appearance import appearance_distances
 
 MOMENTS = 4  # Pictures of each person, beside the thumbnail.
@@ -58,7 +58,9 @@ def findings_of(footage: Footage, record: Record, rest: Rest, end_s: float, dama
         frames, yaws = footage.frames[own], footage.angles[own, 0]
         if person in rests:
             scores[own] = record.corrections.frame.apply(scores[own], rests[person], classes)
-        course = steady(footage.times[frames], spans[frames], scores[own], yaws)
+        course = steady(
+            footage.times[frames], spans[frames], scores[own], yaws, REFERENCED if person in rests else CHOSEN
+        )
         scores[own], states[own] = course.scores, course.states
         pictured = np.array([face in pictures for face in own.tolist()])
         clearness = footage.boxes[own, 2] * np.cos(np.radians(yaws)) ** 4 * course.scores.max(1)

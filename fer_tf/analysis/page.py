@@ -15,7 +15,7 @@ from fer_tf import __version__
 from fer_tf.analysis.findings import Findings
 from fer_tf.analysis.study import Study
 from fer_tf.inference.record import Record
-from fer_tf.inference.steady import CHOSEN, MAX_YAW, NO_ANSWER
+from fer_tf.inference.steady import CHOSEN, MAX_YAW, NO_ANSWER, REFERENCED
 from fer_tf.reporting.drawing import band, clock, clock_ticks, palette
 
 MARK = '<meta name="generator" content="fer_tf analyze">'
@@ -35,7 +35,7 @@ def render(study: Study, record: Record) -> str:
         reference=_reference(study.settings.reference),
         record=record,
         folded=len(study.recordings) > OPEN_UP_TO,
-        limits={"yaw": MAX_YAW, "sure": CHOSEN.sure},
+        limits={"yaw": MAX_YAW, "sure": (REFERENCED if study.settings.reference else CHOSEN).sure},
         version=__version__,
     )
 

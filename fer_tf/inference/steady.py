@@ -23,6 +23,7 @@ class Steadiness(NamedTuple):
 
 
 CHOSEN = Steadiness()
+REFERENCED = Steadiness(sure=0.3)  # Corrected scores are flatter: a face at rest may get little more than that.
 
 
 class Course(NamedTuple):

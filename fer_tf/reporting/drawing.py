@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from PIL import Image, ImageDraw
 
 from fer_tf.inference.face import Face
-from fer_tf.inference.steady import NO_ANSWER, Course, spans_of, steady
+from fer_tf.inference.steady import CHOSEN, NO_ANSWER, REFERENCED, Course, spans_of, steady
 from fer_tf.plotting.lettering import ink, legible, style
 from fer_tf.vision import Detections
 
@@ -76,11 +76,15 @@ def mark_detections(rgb: np.ndarray, found: Detections) -> np.ndarray:
 
 def courses_of(faces: Iterable[Face]) -> dict[int | None, Course]:
     """Each track's steady scores."""
-    tracks = defaultdict(list)
+    tracks, by = defaultdict(list), {}
     for face in faces:
+        by[face.track] = REFERENCED if face.referenced else CHOSEN
         tracks[face.track].append((face.time_s or 0, face.yaw or 0, *face.probabilities.values()))
     tables = {track: np.array(rows, float) for track, rows in tracks.items()}
-    return {track: steady(rows[:, 0], spans_of(rows[:, 0]), rows[:, 2:], rows[:, 1]) for track, rows in tables.items()}
+    return {
+        track: steady(rows[:, 0], spans_of(rows[:, 0]), rows[:, 2:], rows[:, 1], by[track])
+        for track, rows in tables.items()
+    }
 
 
 def timeline(faces: Sequence[Face]) -> Figure:

@@ -58,10 +58,17 @@ def test_a_reference_takes_a_resting_look_away_and_is_never_assumed():
     assert "not corrected" in render(absent, RECORD)
 
 
+def test_a_face_at_rest_is_neutral_and_not_unsure_however_sure_the_model_was():
+    record = Stored.load("default").record
+    calm = [float(name == "neutral") for name in record.classes]
+    for scores in (calm, [1 / len(calm)] * len(calm)):
+        assert study_of([scores] * 10, rest=(0, 1), record=record).people.share_neutral.tolist() == [1]
+
+
 def test_a_box_glides_between_sampled_frames_and_ends_with_them():
     found = study_of([SMILE] * 5).recordings[0].findings()
     (tag,) = tags_at(0.3, found, RECORD.classes)
-    assert tag.box == pytest.approx([15, 0, 50, 50]) and tag.text == "person 1 happiness 90%"
+    assert tag.box == pytest.approx([15, 0, 50, 50]) and tag.text == "#1 happiness 90%"
     assert not list(tags_at(1.5, found, RECORD.classes))
 
 
