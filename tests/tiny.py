@@ -56,6 +56,15 @@ def python(*arguments, cwd=None, **environment):
     return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=os.environ | environment, timeout=600)
 
 
+def outcome(main, *words):
+    """A command's exit status, or its message."""
+    try:
+        main(list(map(str, words)))
+    except SystemExit as stop:
+        return stop.code
+    return 0
+
+
 def prepare(samples, settings):
     items = look_up(samples, settings)
     fill(items, settings)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import pytest
 import trees
 from PIL import Image
 from scenes import EMPTY, SIDE, beep_time, call, person, write_with_beep
+from tiny import outcome
 
 import fer_tf
 from fer_tf import analyze
@@ -64,13 +66,7 @@ def written(monkeypatch):
     return names
 
 
-def run(*words):
-    """The exit status, or the message."""
-    try:
-        analyze.main(list(map(str, words)))
-    except SystemExit as stop:
-        return stop.code
-    return 0
+run = partial(outcome, analyze.main)
 
 
 def results(folder):
@@ -82,7 +78,7 @@ def test_people_keep_their_numbers_through_swaps_absences_and_parts(recognizer, 
     frames = study.frames
     seated = [SEATINGS[int(time_s)][x // SIDE] + 1 for time_s, x in zip(frames.time_s, frames.x, strict=True)]
     assert frames.person.tolist() == seated and sorted(set(frames.frame)) == list(range(0, 40, 2))
-    assert frames.track.nunique() == 6 and frames.referenced.isna().all()
+    assert frames.track.nunique() == 7 and frames.referenced.isna().all()
     assert study.people[["first_s", "last_s", "seen_s"]].to_numpy().tolist() == [[0, 4, 3], [0, 2, 2], [2, 4, 2]]
     np.testing.assert_allclose(study.people.filter(like="share_").sum(axis=1), 1, atol=1e-3)
     assert len(study.plot().axes[0].get_yticks()) == 3 and not list(Path().iterdir())

@@ -15,6 +15,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
+from tiny import outcome
 from tqdm import tqdm
 
 import fer_tf
@@ -53,13 +54,7 @@ def fake(monkeypatch, tmp_path):
     return fake
 
 
-def run(*words):
-    """The exit status, or the message."""
-    try:
-        predict.main(list(map(str, words)))
-    except SystemExit as stop:
-        return stop.code
-    return 0
+run = partial(outcome, predict.main)
 
 
 def make(*names, grey=100):
