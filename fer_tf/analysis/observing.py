@@ -72,9 +72,9 @@ class _Part:
 
     def observe(self, pictures: Iterable[tuple[int, float, np.ndarray]]) -> Footage:
         scored = self._scored_by_motion if self.config.reads_motion else self._scored
-        for frame, (seen, scores) in enumerate(scored(read_ahead(self._follow(pictures), BATCH))):
+        for frame, (seen, answers) in enumerate(scored(read_ahead(self._follow(pictures), BATCH))):
             for track, box, angles, appearance, score in zip(
-                seen.ids.tolist(), seen.boxes, seen.angles, seen.appearances, scores, strict=True
+                seen.ids.tolist(), seen.boxes, seen.angles, seen.appearances, answers, strict=True
             ):
                 self.appearances[track] = self.appearances.get(track, np.float32(0)) + appearance
                 crop = self.crops.pop((frame, track))

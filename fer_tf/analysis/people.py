@@ -47,7 +47,7 @@ class _Groups:
     def leaders(self, by: Likeness) -> np.ndarray:
         """Join the two that leave least doubt, for as long as any may be. Gives the group that each ends up in."""
         leaders = np.arange(count := len(self.seen_s))
-        table = np.array([self.doubts(group, by) for group in leaders])
+        table = np.array([self.doubts(group, by) for group in range(count)])
         while table.min() < 1:
             kept, gone = sorted(divmod(int(table.argmin()), count))
             for totals in (self.products, self.products.T, self.apart, self.apart.T, self.seen_s):
@@ -70,7 +70,7 @@ def people_of(footage: Footage, by: Likeness = CHOSEN) -> np.ndarray:
         known = known[np.argsort(-np.bincount(owners, seen_s)[known], kind="stable")[:AT_ONCE]]
         names = np.append(known, owners[start : start + AT_ONCE])
         members = csr_array(names[:, None] == owners, dtype=np.float32)
-        sums, apart = np.float64(members @ looks), (members @ together @ members.T).toarray() > 0
+        sums, apart = (members @ looks).astype(float), (members @ together @ members.T).toarray() > 0
         groups, (rows, own) = _Groups(sums @ sums.T, apart, members @ seen_s, most[names]), members.nonzero()
         owners[own], most[names] = names[groups.leaders(by)[rows]], groups.most
     arrivals = owners[tracks[np.lexsort((footage.boxes[:, 0], frames))]]

@@ -79,7 +79,7 @@ class Study:
             "track": found.tracks,
             **dict(zip(("x", "y", "width", "height"), np.hstack([corners, sizes]).T, strict=True)),
             "status": np.where(answered, "ok", names),
-            "label": np.where(answered, names, None),  # type: ignore[call-overload]
+            "label": np.where(answered, names, None),
             "confidence": np.where(answered, scores.max(1), np.nan),
             **dict(zip(score_columns(self.classes), scores.T, strict=True)),
             **dict(zip(("yaw", "roll"), found.angles.astype(float).round(1).T, strict=True)),

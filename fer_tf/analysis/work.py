@@ -71,7 +71,7 @@ class Analyst:
         return stored
 
     def _parts(self, place: Place, folder: Path) -> Iterator[Footage]:
-        done = []
+        done: list[Footage] = []
         while part := _if_sound(Footage, folder / f"{len(done)}.npz"):
             done.append(part)
             yield part

@@ -75,7 +75,7 @@ class Recognizer:
         require_neutral(self.classes)
         refuse_forked_tensorflow()
         is_file = isinstance(resting, str | Path | FrameFolder)
-        name = f"The reference {resting}" if is_file else "The reference"
+        name = f"The reference {resting!s}" if is_file else "The reference"
         try:
             frames = open_clip(resting) if is_file else [Frame(0.0, partial(to_rgb, resting))]  # type: ignore[arg-type]
             start = takewhile(lambda frame: frame.time_s < REFERENCE_S, frames)
