@@ -41,7 +41,7 @@ def export_model(model: TrainedModel, name: str, root: Path = Path("saved_models
             _check_servable(draft)
             extra = draft / "assets.extra"
             extra.mkdir()
-            _write_warmup(extra / "tf_serving_warmup_requests", model.record.config.preprocess.fps)
+            _write_warmup(extra / "tf_serving_warmup_requests", model.record)
             (extra / "record.json").write_text(model.record.to_json())
             (extra / "fingerprint").write_text(fingerprint)
     return target
@@ -90,10 +90,11 @@ def _check_servable(folder: Path) -> None:
             raise RuntimeError(f"{node.name} ({node.op}) needs Python or XLA, which a stock TF Serving lacks.")
 
 
-def _write_warmup(path: Path, fps: float) -> None:
+def _write_warmup(path: Path, record: Record) -> None:
     """The server replays these on loading, so the first real request is fast. They show a synthetic face."""
     frames = [tf.io.encode_jpeg(frame).numpy() for frame in synthetic_clip(0, "happiness", frames=3)]
-    photo = {"images": tf.constant(frames[:1])}
+    photo, fps = {"images": tf.constant(frames[:1])}, record.config.preprocess.fps
+    referenced = {"referenced": photo | {"references": photo["images"]}} if "neutral" in record.classes else {}
     clip = {"frames": tf.constant([frames]), "times": tf.constant([[0, 1 / fps, 2 / fps]], tf.float64)}
     with tf.io.TFRecordWriter(str(path)) as writer:
         for signature, inputs in {
@@ -101,6 +102,7 @@ def _write_warmup(path: Path, fps: float) -> None:
             "cropped": photo,
             "clip": clip,
             "cropped_clip": clip,
+            **referenced,
         }.items():
             log = prediction_log_pb2.PredictionLog()
             log.predict_log.request.model_spec.signature_name = signature

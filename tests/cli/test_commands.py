@@ -17,7 +17,7 @@ SMALL = [
 ]
 
 
-@pytest.mark.parametrize("name", ["train", "prepare", "evaluate", "predict", "export"])
+@pytest.mark.parametrize("name", ["train", "prepare", "evaluate", "predict", "analyze", "export"])
 def test_help_does_not_import_tensorflow(name):
     done = python("-X", "importtime", "-m", "fer_tf", name, "--help")
     assert done.stdout.startswith(f"usage: fer-tf {name}")

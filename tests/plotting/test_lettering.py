@@ -5,7 +5,7 @@ from matplotlib.font_manager import findfont, fontManager
 
 from fer_tf.inference.face import Face
 from fer_tf.plotting import lettering
-from fer_tf.plotting.pictures import gallery
+from fer_tf.plotting.pictures import gallery, png
 from fer_tf.reporting import plots
 from fer_tf.reporting.drawing import annotate, timeline
 
@@ -24,7 +24,7 @@ def no_system_fonts(monkeypatch):
 def drawings(name):
     faces = [Face((10, 50, 90, 90), {name: 1.0}, n, n / 10, 0) for n in range(2)]
     figures = timeline(faces), plots.confusion([[1, 0]], [name]), gallery({name: [BLACK]}, [name])
-    return [annotate(BLACK, faces).tobytes(), *map(plots.png, figures)]
+    return [annotate(BLACK, faces).tobytes(), *map(png, figures)]
 
 
 def test_without_a_font_a_name_is_drawn_in_latin_letters():
