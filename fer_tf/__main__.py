@@ -2,7 +2,7 @@
 
 import argparse
 
-from fer_tf import __version__, compare, evaluate, export, predict, prepare, train
+from fer_tf import __version__, analyze, compare, evaluate, export, predict, prepare, train
 
 COMMANDS = {
     "train": train,
@@ -10,6 +10,7 @@ COMMANDS = {
     "evaluate": evaluate,
     "compare": compare,
     "predict": predict,
+    "analyze": analyze,
     "export": export,
 }
 

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fer_tf.config import Config
@@ -12,6 +12,7 @@ from fer_tf.config.toml import CONFIG_FORMAT
 from fer_tf.datasets import CATALOG, Dataset, subjects_of
 from fer_tf.errors import DamagedFile
 from fer_tf.formats import Format
+from fer_tf.inference.correction import Correction, Corrections
 from fer_tf.methods.resolving import config_from
 from fer_tf.pipelines.copies import known_among
 from fer_tf.pipelines.fingerprints import as_rows
@@ -57,6 +58,7 @@ class Record:
     config: Config
     sources: list[Source]
     temperature: float = 1.0  # Calibrates the scores.
+    corrections: Corrections = field(default_factory=Corrections)  # How a reference face acts on them.
 
     def to_json(self) -> str:
         content = asdict(self) | {"config": CONFIG_FORMAT.stamped(asdict(self.config))}
@@ -73,7 +75,9 @@ class Record:
             stored = PREPROCESSING.opened(MODEL_FORMAT.opened(stored, origin), origin)
             config = config_from(CONFIG_FORMAT.opened(stored["config"], origin))
             sources = [Source(**source) for source in stored["sources"]]
-            return Record(list(map(str, stored["classes"])), config, sources, float(stored["temperature"]))
+            classes, temperature = list(map(str, stored["classes"])), float(stored["temperature"])
+            corrections = {kind: Correction(**each) for kind, each in stored.get("corrections", {}).items()}
+            return Record(classes, config, sources, temperature, Corrections(**corrections))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise DamagedFile(f"{origin} is damaged ({error!r}). Restore it from a copy.") from error
 

@@ -15,6 +15,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
+from tiny import outcome
 from tqdm import tqdm
 
 import fer_tf
@@ -33,7 +34,7 @@ def fake(monkeypatch, tmp_path):
     """The command's recognizer, in an empty folder: a face in every picture, after a call of `before_each`."""
     scores = {"happiness": 0.75, "neutral": 0.25}
 
-    def predict_photos(photos, cropped):
+    def predict_photos(photos, cropped, reference):
         for photo in photos:
             fake.before_each()
             try:
@@ -41,7 +42,7 @@ def fake(monkeypatch, tmp_path):
             except UnreadableMedia as error:
                 yield error
 
-    def predict_frames(frames, cropped):
+    def predict_frames(frames, cropped, reference):
         for number, frame in enumerate(frames):
             fake.before_each()
             yield [Face((2, 20, 20, 20), scores, number, frame.time_s, 0)]
@@ -53,13 +54,7 @@ def fake(monkeypatch, tmp_path):
     return fake
 
 
-def run(*words):
-    """The exit status, or the message."""
-    try:
-        predict.main(list(map(str, words)))
-    except SystemExit as stop:
-        return stop.code
-    return 0
+run = partial(outcome, predict.main)
 
 
 def make(*names, grey=100):
@@ -180,7 +175,7 @@ def test_an_unreadable_input_is_explained_and_fails_the_finished_run(capfd, kind
     broken, sound = rows(f"rows.{kind}")
     assert (broken["status"], sound["status"]) == ("unreadable", "ok") and "1 of 2" in capfd.readouterr().err
     assert "not an image" in broken["reason"] and not sound["reason"]
-    assert list(sound) == [*RELEASED[:-1], "p_happiness", "p_neutral", "yaw", "roll", "reason"]
+    assert list(sound) == [*RELEASED[:-1], "p_happiness", "p_neutral", "yaw", "roll", "referenced", "reason"]
 
 
 def test_a_carriage_return_in_a_name_stays_in_its_row(capfd):

@@ -1,0 +1,102 @@
+"""One score for each track of a video, of any length, holding a few seconds of its faces."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from fer_tf.errors import UnreadableMedia
+from fer_tf.inference.correction import at_rest
+from fer_tf.inference.reference import Reference
+from fer_tf.inference.stream import Scorer, score_in_batches
+from fer_tf.vision.follower import CONFIRMING_FRAMES, Sightings
+from fer_tf.vision.tracking import PATIENCE_S
+
+CLIP_S = 10.0  # Up to here a track is one clip, scored as in evaluation.
+PIECE_S = 2.0  # A longer one is scored in such pieces, by their frames: a clip's rule looks for an expression.
+
+
+class Track:
+    def __init__(self, number: int, scorer: Scorer) -> None:
+        self.number, self.scorer = number, scorer
+        self.times: list[float] = []
+        self.places: list[np.ndarray] = []  # Each is a box, then the angles.
+        self.referenced = 0  # In how many frames it was taken for the reference's person.
+        self.faces: list[np.ndarray] = []  # The last ones, which are not scored yet.
+        self.pieces: list[tuple[int, np.ndarray]] = []  # Each one's number of frames, and their usual scores.
+        self.clip: np.ndarray | None = None  # The scores of a short track.
+
+    @property
+    def is_referenced(self) -> bool:
+        return 2 * self.referenced > len(self.times)
+
+    def add(self, time_s: float, face: np.ndarray, place: np.ndarray) -> None:
+        self.times.append(time_s)
+        self.places.append(place)
+        self.faces.append(face)
+        config = self.scorer.record.config
+        piece = max(round(PIECE_S * config.preprocess.fps), config.sampling.window + 2)
+        while time_s - self.times[0] > CLIP_S and len(self.faces) >= 2 * piece:  # So that the last is no scrap.
+            self._score(piece)
+
+    def end(self) -> None:
+        if self.faces and not self.pieces:
+            self.clip = self._as_clip(len(self.faces))
+        if self.faces and (self.pieces or self.is_referenced):
+            self._score(len(self.faces))
+        self.faces = []
+
+    def area(self) -> float:
+        return sum(place[2] * place[3] for place in self.places)
+
+    def scores(self, reference: Reference | None = None) -> np.ndarray:
+        """Those of a long track are the mean of the pieces that show what most of it does."""
+        by, classes = self.scorer.record.corrections, self.scorer.record.classes
+        rest = reference if self.is_referenced else None
+        if self.clip is None:
+            frames, scores = map(np.array, zip(*self.pieces, strict=True))
+            scores = by.frame.apply(scores, rest.frame, classes).numpy() if rest else scores
+            usual = scores.argmax(1) == np.bincount(scores.argmax(1), frames).argmax()
+            return np.average(scores[usual], 0, frames[usual])
+        if rest and len(self.times) == 1:  # A photo.
+            return by.frame.apply(self.clip, rest.still, classes).numpy()
+        return by.of_clip((self.clip, self.pieces[0][1]), (rest.clip, rest.frame), classes) if rest else self.clip
+
+    def _score(self, count: int) -> None:
+        if self.scorer.record.config.reads_motion:
+            self.pieces.append((count, self._as_clip(count)))
+        else:
+            self.pieces.append((count, at_rest(np.stack(score_in_batches(self.scorer, self.faces[:count])))))
+        del self.faces[:count]
+
+    def _as_clip(self, count: int) -> np.ndarray:
+        times = np.array(self.times[-len(self.faces) :][:count], np.float32)
+        return np.asarray(self.scorer.score_track(np.stack(self.faces[:count]), times))
+
+
+def score_tracks(frames: Iterable[tuple[float, Sightings, int | None]], scorer: Scorer) -> Iterator[Track]:
+    """From each frame's time, faces and referenced track, to the tracks, led by the one that fills most of the video.
+
+    Of a damaged video, the tracks in what can be decoded come first, and then the error.
+    """
+    tracks: dict[int, Track] = {}
+    under_way: set[int] = set()
+    count, damage = 0, None
+    try:
+        for time_s, seen, referenced in frames:
+            count += 1
+            for number, face, *place in zip(seen.ids.tolist(), seen.faces, seen.boxes, seen.angles, strict=True):
+                track = tracks.setdefault(number, Track(number, scorer))
+                track.add(time_s, face, np.concatenate(place))
+                track.referenced += number == referenced
+                under_way.add(number)
+            for number in [each for each in under_way if time_s - tracks[each].times[-1] > 2 * PATIENCE_S]:
+                under_way.remove(number)
+                tracks[number].end()
+    except UnreadableMedia as error:
+        damage = error
+    for track in sorted(tracks.values(), key=Track.area, reverse=True):
+        if len(track.times) >= min(count, CONFIRMING_FRAMES):
+            track.end()
+            yield track
+    if damage or not count:
+        raise damage or UnreadableMedia("the clip has no frames")
