@@ -8,6 +8,7 @@ import csv
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,9 +37,16 @@ def main() -> None:
 
 
 def _ferplus(model: str, data: Path) -> Figures:
-    metrics = _evaluate(model, "ferplus", data / "fer2013")
+    from fer_tf.inference.storage import Stored
+
+    stored = Stored.load(model)
+    with tempfile.TemporaryDirectory() as folder:  # Without its sources it is tested on the whole set, as others are.
+        stored._replace(record=replace(stored.record, sources=[])).save(Path(folder))
+        metrics = _evaluate(folder, "ferplus", data / "fer2013")
     yield from _overall("FER+ PublicTest", metrics)
     yield "accuracy of the classifier for clips", _accuracy(metrics["variants"].get("clip", metrics))
+    unseen = _evaluate(model, "ferplus", data / "fer2013")
+    yield "without the near-copies that it knows from training", f"{_accuracy(unseen)} on {unseen['n']:,}"
 
 
 def _ravdess(model: str, data: Path) -> Figures:
