@@ -6,20 +6,16 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import fer_tf
 from fer_tf.analysis.settings import RATE, Settings, seconds
-from fer_tf.cli.command import run_command
-
-SOME_UNREADABLE = 3  # As for `predict`.
+from fer_tf.cli.command import SOME_UNREADABLE, run_command
+from fer_tf.cli.options import add_model_options, recognizer_of
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("fer-tf analyze", description=__doc__)
     parser.add_argument("recordings", nargs="+", metavar="RECORDING", help="a video, or a folder of them")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="processes that share it share the work")
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--model", default="default", help="a run folder, or a model in the package: default or ravdess")
-    where.add_argument("--server", metavar="URL", help="TF Serving, such as http://127.0.0.1:8501/v1/models/NAME")
+    add_model_options(parser)
     parser.add_argument("--rate", type=float, metavar="FPS", help=f"frames a second to look at (default: {RATE:g})")
     parser.add_argument("--from", dest="start", default="0", metavar="T", help="seconds, M:SS or H:MM:SS")
     parser.add_argument("--to", dest="stop", metavar="T", help="default: the end")
@@ -43,7 +39,7 @@ def _analyze(args: argparse.Namespace) -> None:
     )
     recordings, out = find_recordings(args.recordings, args.fps), args.out.expanduser()
     check_folder(out)
-    recognizer = fer_tf.connect(args.server) if args.server else fer_tf.load(args.model)
+    recognizer = recognizer_of(args)
     study = analyze(recognizer, recordings, settings, out, args.annotate)
     print(f"Recordings: {len(recordings):,}. People: {len(study.people):,}. Episodes: {len(study.episodes):,}.")
     print(f"The report is {printable(str(out / 'report.html'))}, beside frames.csv, episodes.csv and people.csv.")

@@ -6,19 +6,15 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-import fer_tf
-from fer_tf.cli.command import run_command
+from fer_tf.cli.command import SOME_UNREADABLE, run_command
+from fer_tf.cli.options import add_model_options, recognizer_of
 from fer_tf.errors import UserError
-
-SOME_UNREADABLE = 3  # An exit status of its own, so that a script can tell a finished run from a failed one.
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("fer-tf predict", description=__doc__)
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a photo, a video, a folder of them, or camera:0")
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--model", default="default", help="a run folder, or a model in the package: default or ravdess")
-    where.add_argument("--server", metavar="URL", help="TF Serving, such as http://127.0.0.1:8501/v1/models/NAME")
+    add_model_options(parser)
     parser.add_argument("--per", choices=("frame", "clip"), default="frame", help="a row a face and frame, or a track")
     parser.add_argument("--fps", type=float, metavar="N", help="each input is a folder of frames at this rate")
     parser.add_argument("--cropped", action="store_true", help="each picture is already a face")
@@ -42,7 +38,7 @@ def _predict(args: argparse.Namespace) -> None:
         raise UserError("A camera has no end, so it cannot be scored --per clip.")
     if args.reference and not Path(args.reference).expanduser().exists():
         raise UserError(f"The reference {args.reference} does not exist. Give a photo or video of the person at rest.")
-    recognizer = fer_tf.connect(args.server) if args.server else fer_tf.load(args.model)
+    recognizer = recognizer_of(args)
     reference = recognizer.reference(args.reference, cropped=args.cropped) if args.reference else None
     annotator = Annotator(args.annotate.expanduser()) if args.annotate else None
     progress = sys.stderr.isatty() and not (output is None and sys.stdout.isatty())  # Else the rows show it.

@@ -22,7 +22,7 @@ from fer_tf.files import sweep, write_text
 from fer_tf.inference.correction import require_neutral
 from fer_tf.inference.inputs import Input, find_inputs
 from fer_tf.inference.recognizer import Recognizer
-from fer_tf.media import is_image, timing
+from fer_tf.media import timing
 from fer_tf.reporting.rows import printable
 
 log = logging.getLogger(__name__)
@@ -40,9 +40,7 @@ def find_recordings(words: Sequence[str], fps: float | None = None) -> list[Inpu
         each.source for each in found if each.is_camera or (isinstance(each.place, Path) and not each.place.is_file())
     ]:
         raise UserError(f"{odd[0]} is not a file, and a recording is read more than once. Save it to a file first.")
-    videos = [
-        each for each in found if not (isinstance(each.place, Path) and is_image(each.place) and not timing(each.place))
-    ]
+    videos = [each for each in found if not each.is_photo]
     if not videos:
         remedy = "Use `predict` for photos, or give a folder of numbered frames with --fps."
         raise UserError(f"There is no video in {', '.join(words)}. {remedy}")

@@ -40,7 +40,7 @@ class Analyst:
         reference = settings.reference
         self.resting = self._resting(reference) if isinstance(reference, Path) else None
         told = settings._replace(reference=None), _identity(reference) if isinstance(reference, Path) else reference
-        self.key = key_of(told, recognizer.fingerprint, PREPROCESSING.version, __version__)
+        self.key = key_of(told, recognizer.scorer.fingerprint, PREPROCESSING.version, __version__)
 
     def folder(self, place: Place) -> Path:
         return self.root / _identity(place) / self.key

@@ -15,6 +15,7 @@ from fer_tf.errors import UserError
 from fer_tf.files import NO_ROOM
 from fer_tf.process import tune_process
 
+SOME_UNREADABLE = 3  # An exit status of its own, so that a script can tell a finished run from a failed one.
 _NO_ROOM = "|".join(map(os.strerror, NO_ROOM))
 
 

@@ -15,7 +15,7 @@ from fer_tf.inference.face import Face
 from fer_tf.inference.inputs import Input
 from fer_tf.inference.recognizer import Recognizer
 from fer_tf.inference.reference import Reference
-from fer_tf.media import Frame, is_image, open_clip, timing
+from fer_tf.media import Frame, open_clip, timing
 from fer_tf.reporting.annotation import Annotator
 from fer_tf.reporting.rows import Row, face_row, printable
 
@@ -49,7 +49,7 @@ class Job:
                     yield {"source": each.source, "status": "no_face"}
 
     def _answers(self, inputs: Sequence[Input]) -> Iterator[tuple[Input, Iterator[Face]]]:
-        for are_photos, group in groupby(inputs, _is_photo):
+        for are_photos, group in groupby(inputs, lambda each: each.is_photo):
             if are_photos:
                 photos = list(group)
                 answers = self.recognizer.predict_photos(
@@ -93,10 +93,6 @@ class Job:
         fps, seconds = (None if isinstance(each.place, int) else timing(each.place)) or (0, 0)
         total, quiet = round(fps * seconds) or None, not self.progress
         return iter(tqdm(open_clip(each.place), each.name.name, total, False, unit="frame", delay=2, disable=quiet))
-
-
-def _is_photo(each: Input) -> bool:
-    return isinstance(each.place, Path) and is_image(each.place) and not timing(each.place)  # A PNG may be animated.
 
 
 def _path(photo: Input) -> Path:

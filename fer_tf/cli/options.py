@@ -1,10 +1,11 @@
-"""The options that name data and settings."""
+"""The options that name data, settings and models."""
 
 import argparse
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
+import fer_tf
 from fer_tf.config import merge, parse_assignment
 from fer_tf.config.settings import Preset, Protocol
 from fer_tf.errors import UserError
@@ -12,6 +13,7 @@ from fer_tf.methods import METHODS
 
 if TYPE_CHECKING:
     from fer_tf.experiment import Plan
+    from fer_tf.inference.recognizer import Recognizer
 
 DATASETS = "afew5 afew6 baum1a baum1s samm multipie ravdess cremad fer2013 ferplus demo"
 
@@ -78,3 +80,13 @@ def plan_from(args: argparse.Namespace, **more: object) -> "Plan":
             raise UserError("Each worker would download the same files. Run `prepare --download` without TF_CONFIG.")
         download_ravdess(data_folder("ravdess", asked.get("data_dir")), args.actors or ravdess.ACTORS)
     return plan(pipeline=args.pipeline, **settings)
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--model", default="default", help="a run folder, or a model in the package: default or ravdess")
+    where.add_argument("--server", metavar="URL", help="TF Serving, such as http://127.0.0.1:8501/v1/models/NAME")
+
+
+def recognizer_of(args: argparse.Namespace) -> "Recognizer":
+    return fer_tf.connect(args.server) if args.server else fer_tf.load(args.model)

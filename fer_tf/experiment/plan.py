@@ -1,6 +1,7 @@
 """From what a user asked for to a data set and a full set of settings."""
 
 import math
+import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -20,6 +21,7 @@ from fer_tf.methods import FOR_CLIPS, FOR_PHOTOS
 from fer_tf.methods.resolving import config_from, method_named, refuse_idle, resolve
 
 FINE_TUNING_STEPS = 60  # At the least, counting the held-out samples too.
+FOR_THE_WHOLE_NETWORK = re.compile(r"augment\.|train\.(?!retrain|temperature)")
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,10 @@ def plan(dataset: str | Path | None = None, pipeline: str | Path | None = None, 
     start, brought = starting_point(resolve(general, defaults, asked), merge(defaults, asked))
     config = resolve(general, defaults, brought, asked)
     keeps_network = start and _keeps_network(config, data, start)
+    if keeps_network and (keys := [key for key in flat(own) if FOR_THE_WHOLE_NETWORK.match(key)]):
+        if config.train.retrain != "auto":
+            raise UserError(f"{keys[0]} has no effect with train.retrain={config.train.retrain}. Leave it out.")
+        return plan(dataset, pipeline, **merge(settings, {"train": {"retrain": "everything"}}))
     if start and keeps_network:  # Then its preprocessing is all that is needed.
         general["method"] = start.record.config.method
         start, brought = starting_point(resolve(general, defaults, asked), merge(defaults, asked))

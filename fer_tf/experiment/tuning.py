@@ -21,7 +21,7 @@ from fer_tf.training.refit import can_refit, refit, with_classes
 from fer_tf.training.split import TrainingSide
 
 RETRAINED = {
-    "nothing": "Nothing was retrained, so the model answers as {} does",
+    "nothing": "Nothing was retrained, so the model is {} with these classes",
     "classifier": "Only the classifier of {} was retrained",
     "everything": "The whole network was trained, starting from {}",
 }
@@ -111,7 +111,7 @@ def _heir(origin: Origin, record: Record, learning: bool) -> Stored:
     start, weights = origin.stored
     config = replace(start.config, dataset=record.config.dataset, init_from=record.config.init_from)
     temperature = record.config.train.temperature or start.temperature
-    heir = replace(record, config=config, temperature=temperature)
+    heir = replace(record, config=config, temperature=temperature, corrections=start.corrections)
     return Stored(heir, with_classes(weights, start.classes, record.classes, learning))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fer_tf.datasets.walk import find_files
 from fer_tf.errors import UserError
-from fer_tf.media import FrameFolder, is_image, is_video
+from fer_tf.media import FrameFolder, is_image, is_video, timing
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,12 @@ class Input(NamedTuple):
     @property
     def is_camera(self) -> bool:
         return isinstance(self.place, int)
+
+    @property
+    def is_photo(self) -> bool:
+        return (
+            isinstance(self.place, Path) and is_image(self.place) and not timing(self.place)
+        )  # A PNG may be animated.
 
 
 class _FramesWithoutAnnotations(FrameFolder):

@@ -1,5 +1,6 @@
 """A trained model with its record: it scores aligned faces."""
 
+import hashlib
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
@@ -23,6 +24,12 @@ class TrainedModel:
         config = self.record.config
         self._build = partial(method_named(config.method).network, config, len(self.record.classes))
         self.network = folded(self._build, self.weights)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells this model from any other."""
+        weights = (each.tobytes() for each in self.weights.values())
+        return hashlib.sha256(b"".join([self.record.to_json().encode(), *weights])).hexdigest()
 
     def trainable_network(self) -> keras.Model:
         """As it was trained, with its normalisation layers."""

@@ -1,6 +1,5 @@
 """Answers for anyone's photos and videos."""
 
-import hashlib
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -52,12 +51,6 @@ class Recognizer:
     def network(self) -> Any:
         """The Keras model of a local recognizer."""
         return self.scorer.trainable_network()  # type: ignore[attr-defined]
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Tells this model from any other."""
-        weights = (each.tobytes() for each in self.scorer.weights.values())  # type: ignore[attr-defined]
-        return hashlib.sha256(b"".join([self.record.to_json().encode(), *weights])).hexdigest()
 
     @staticmethod
     def load(model: str | Path) -> "Recognizer":

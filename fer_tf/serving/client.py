@@ -1,14 +1,12 @@
 """A client for TF Serving's REST API, with the interface of a local recognizer."""
 
 import base64
-import hashlib
 import io
 import json
 import time
 import urllib.error
 import urllib.request
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -44,7 +42,9 @@ class Server:
             raise UserError(f"Give the server as http://HOST:8501/v1/models/NAME; got {url!r}.")
         self.url, self.timeout_s = url if parts.path else f"{url}/v1/models/default", timeout_s
         self.batch_size = 1  # Until the model's speed is known.
-        self.record = Record.from_json(self.ask("metadata", [""])[0]["record"], self.url)
+        (metadata,) = self.ask("metadata", [""])
+        self.record = Record.from_json(metadata["record"], self.url)
+        self.fingerprint = metadata.get("fingerprint", metadata["record"])  # An export of 0.1 has only the latter.
 
     def score_faces(self, faces: Any) -> np.ndarray:
         answers: list[dict[str, Any]] = []
@@ -90,11 +90,6 @@ class RemoteRecognizer(Recognizer):
     """
 
     scorer: Server
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """A server does not give its weights, and its record has the model's fitted temperature."""
-        return hashlib.sha256(self.record.to_json().encode()).hexdigest()
 
     def predict(self, photo: Photo, *, cropped: bool = False, reference: Resting | None = None) -> list[Face]:
         if reference is not None:

@@ -25,7 +25,7 @@ UNSERVABLE = re.compile(r"PyFunc|Xla|CudnnRNN|Addons>")
 def export_model(model: TrainedModel, name: str, root: Path = Path("saved_models")) -> Path:
     """Add the next version, unless the newest one is this very model. No version is ever overwritten."""
     check_name(name)
-    base, fingerprint = root / name, _fingerprint(model)
+    base, fingerprint = root / name, f"{__version__} {model.fingerprint}"
     base.mkdir(parents=True, exist_ok=True)
     with FileLock(base / ".lock"):
         sweep(base)
@@ -72,11 +72,6 @@ def _servable_name(text: str) -> str:
     """Safe in a path, a URL and a server's configuration. A digest tells apart names that lose characters."""
     safe = re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip(".-") or "model"
     return safe if safe == text else f"{safe}-{hashlib.sha256(os.fsencode(text)).hexdigest()[:8]}"
-
-
-def _fingerprint(model: TrainedModel) -> str:
-    parts = [__version__.encode(), model.record.to_json().encode(), *(w.tobytes() for w in model.network.get_weights())]
-    return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
 def _write_graph(model: TrainedModel, folder: Path) -> None:

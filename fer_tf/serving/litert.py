@@ -40,5 +40,5 @@ def export_litert(model: TrainedModel, name: str, root: Path = Path("saved_model
         "landmarks": (TEMPLATE + 0.5).round(4).tolist(),  # Eyes, nose and mouth corners, as x, y shares of the side.
         "terms": [source.terms for source in record.sources],
     }
-    write_text(path.with_suffix(".json"), json.dumps(LITERT_FORMAT.stamped(facts), indent=1))
+    write_text(path.with_suffix(".tflite.json"), json.dumps(LITERT_FORMAT.stamped(facts), indent=1))
     return path

@@ -96,6 +96,7 @@ class Signatures:
             "classes": self._class_names(anything),
             "fps": tf.fill(tf.shape(anything), self.settings.fps),
             "record": tf.fill(tf.shape(anything), public.to_json()),
+            "fingerprint": tf.fill(tf.shape(anything), self.model.fingerprint),
         }
 
     def _photo(self, data: tf.Tensor, *, cropped: bool) -> tuple[tf.Tensor, ...]:

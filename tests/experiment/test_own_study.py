@@ -223,6 +223,9 @@ def test_only_a_run_that_may_keep_the_starting_network_chooses(sheet):
     assert (few.train.retrain, few.preprocess) == ("auto", Stored.load("default").record.config.preprocess)
     for named in ({"method": "two-stream"}, {"two_stream": {"attention": False}}, {"init_from": "none"}):
         assert experiment.plan(sheet, **named).config.train.retrain == "everything"
+    assert experiment.plan(sheet, train={"epochs": 30}).config.train.retrain == "everything"
+    with pytest.raises(UserError, match="epochs has no effect"):
+        experiment.plan(sheet, train={"epochs": 30, "retrain": "classifier"})
     with pytest.raises(UserError, match="without a classifier to start from"):
         experiment.plan(sheet, init_from="none", train={"retrain": "classifier"})
 

@@ -27,3 +27,8 @@ def test_a_real_smile_is_named_in_any_light(recognizer, real_data):
     faces = answers(recognizer, Image.open(real_data / "london/smiling/007.jpg"))
     assert faces.pop("masked").confidence < 0.7 < faces["as taken"].confidence
     assert {face.label for face in faces.values()} == {"happiness"}
+
+
+def test_speech_is_not_surprise(recognizer, real_data):
+    labels = [face.label for clip in (real_data / "cremad").glob("*.flv") for face in recognizer.predict_video(clip)]
+    assert len(labels) == 379 and labels.count("surprise") < 0.07 * len(labels)

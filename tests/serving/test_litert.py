@@ -11,7 +11,7 @@ from fer_tf import export
 
 
 def assert_answers_as(path, answer):
-    facts, run = json.loads(path.with_suffix(".json").read_text()), Interpreter(str(path)).get_signature_runner()
+    facts, run = json.loads(path.with_suffix(".tflite.json").read_text()), Interpreter(str(path)).get_signature_runner()
     for box in ((50, 45, 160, 155), (0, 0, 200, 200)):
         face = UPRIGHT.crop(box).resize(facts["face_shape"][:2]).convert("L")
         scores = run(face=np.asarray(face)[None, ..., None])["probabilities"]
