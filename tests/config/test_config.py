@@ -73,7 +73,7 @@ def test_a_newer_format_is_refused(tmp_path):
         ({"two_stream": {"lrn": False}}, "two_stream.lrn has no effect with backbone=resnet"),
         ({"two_stream": {"batch_norm": True}}, "two_stream.batch_norm has no effect with backbone=resnet"),
         ({"generator": "four-channel"}, "generator has no effect .* use --method four-channel"),
-        ({"gan": {"epochs": 3}}, "gan.epochs has no effect with the two-stream method"),
+        ({"method": "two-stream", "gan": {"epochs": 3}}, "gan.epochs has no effect with the two-stream method"),
         ({"method": "four-channel", "generator": "four-channel", "gan": {"width": 4}}, "gan.width .* --generator"),
         ({"method": "four-channel", "generator": "four-channel", "preprocess": {"size": 64}}, "size .* --generator"),
         ({"method": "four-channel", "gan": {"only": True}, "train": {"epochs": 3}}, "train.epochs .* gan.epochs"),
