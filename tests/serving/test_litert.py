@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 from pictures import UPRIGHT, encoded
+from tiny import python
 
 import fer_tf
 from fer_tf import export
@@ -28,9 +29,9 @@ def test_litert_answers_as_the_savedmodel(runs, method, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["default", pytest.param("ravdess", marks=pytest.mark.slow)])
-def test_a_shipped_model_converts(name, tmp_path, capfd):
-    export.main([name, "--format", "litert", "--out", str(tmp_path)])
-    assert capfd.readouterr() == (f"{tmp_path / name}.tflite\n", "")
+def test_a_shipped_model_converts(name, tmp_path):
+    done = python("-m", "fer_tf.export", name, "--format", "litert", "--out", tmp_path)
+    assert (done.stdout, done.stderr) == (f"{tmp_path / name}.tflite\n", "")
     predict = fer_tf.load(name).predict
     assert_answers_as(
         tmp_path / f"{name}.tflite", lambda png: list(predict(png, cropped=True)[0].probabilities.values())
