@@ -32,6 +32,8 @@ from fer_tf.vision.alignment import face_shape
 TWO_FACES = encoded(Image.fromarray(np.hstack([UPRIGHT, UPRIGHT.resize((150, 240)).rotate(5)])))
 BLANK = encoded(Image.new("RGB", (50, 50)))
 
+pytestmark = pytest.mark.timeout(1800)  # The first test also trains, exports and warms up a model of each method.
+
 
 @pytest.fixture(scope="module")
 def served(runs):
