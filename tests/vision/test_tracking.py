@@ -9,7 +9,6 @@ from fer_tf.vision import detect_faces
 from fer_tf.vision.alignment import TEMPLATE, crop_faces, fit_poses, smooth_poses
 from fer_tf.vision.appearance import appearance_distances
 from fer_tf.vision.follower import follower, resample
-from fer_tf.vision.session import in_own_session
 from fer_tf.vision.tracking import initial_state
 
 SETTINGS = tiny_config().preprocess
@@ -43,7 +42,7 @@ def ids(pictures, fps=12):
 def states(pictures):
     state = initial_state()
     for index, rgb in enumerate(pictures):
-        state, _ = in_own_session(follower(SETTINGS, False).step)(state, rgb, index / 30)
+        state, _ = follower(SETTINGS, False).local_step(state, rgb, index / 30)
         yield state
 
 
