@@ -50,7 +50,8 @@ def adam(schedule: Schedule, steps: int, beta_1: float = 0.9) -> keras.Optimizer
         schedule.learning_rate / (warmup + 1), steps - warmup, warmup_target=schedule.learning_rate, warmup_steps=warmup
     )
     optimizer = keras.optimizers.Adam(rate, beta_1, weight_decay=schedule.weight_decay or None)
-    optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
+    # Decay would pull the shared weights' exp(w) back to one.
+    optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma", "^w$"])
     return optimizer
 
 

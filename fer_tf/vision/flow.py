@@ -15,7 +15,7 @@ COARSEST_SIDE = 12
 # Coarse levels cost little, so they do the converging and the finest only sharpens.
 WARPS = (1, 2, 5)
 # Iterations a warp. A large image has more levels to converge on, so it needs fewer on each.
-ITERATIONS, LARGE_ITERATIONS, LARGE_SIDE = 20, 11, 160
+ITERATIONS, LARGE_ITERATIONS, LARGE_SIDE = 20, 9, 160
 COMPILED_BATCH = 2
 
 
