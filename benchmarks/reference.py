@@ -72,7 +72,7 @@ def ravdess(name: str, clips: Clips, recognizer: Recognizer) -> Iterator[tuple]:
 def london(recognizer: Recognizer, data: Path) -> Iterator[tuple]:
     paths, settings = sorted(data.glob("london/neutral/*.jpg")), recognizer.record.config.preprocess
     smiles = [data / "london/smiling" / path.name for path in paths]
-    references = [Reference.of(track, recognizer.scorer) for track in main_tracks(paths, settings)]
+    references = [Reference.of_track(track, recognizer.scorer) for track in main_tracks(paths, settings)]
     relit = [recognizer.reference(_relit(Image.open(path))) for path in paths]
     trials = {
         "smiles named happiness": (smiles, references, "happiness"),

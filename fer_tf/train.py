@@ -4,12 +4,13 @@ import argparse
 from collections.abc import Sequence
 
 from fer_tf.cli.command import run_command
-from fer_tf.cli.options import add_plan_options, plan_from
+from fer_tf.cli.options import add_plan_options, add_reference_option, plan_from
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("fer-tf train", description=__doc__)
     add_plan_options(parser)
+    add_reference_option(parser)
     parser.add_argument("--epochs", type=int, metavar="N", help="default: the preset's")
     parser.add_argument("--seed", type=int, metavar="N", help="for weights and sampling; the folds stay the same")
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: runs/DATASET-METHOD)")
@@ -21,7 +22,7 @@ def _train(args: argparse.Namespace) -> None:
     from fer_tf.reporting.report import against_start, headline
 
     schedule = None if args.epochs is None else {"epochs": args.epochs}
-    plan = plan_from(args, seed=args.seed, train=schedule)
+    plan = plan_from(args, reference=args.reference, seed=args.seed, train=schedule)
     result = experiment.train(plan, args.out)
     if not result.metrics:  # Another worker is the chief.
         return

@@ -6,10 +6,9 @@ same whether or not the work was stopped before it.
 
 import io
 import math
-from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 
 import numpy as np
 from PIL import Image
@@ -17,7 +16,7 @@ from PIL import Image
 from fer_tf.analysis.footage import Footage
 from fer_tf.config import Config
 from fer_tf.errors import UnreadableMedia
-from fer_tf.inference.stream import BATCH, Scorer, score_frames, score_in_batches
+from fer_tf.inference.stream import BATCH, Followed, Scorer, score_frames, score_in_batches
 from fer_tf.media import Frame
 from fer_tf.media.skimming import Wanted
 from fer_tf.threads import read_ahead
@@ -116,15 +115,9 @@ class _Part:
     def _scored_by_motion(
         self, frames: Iterator[tuple[float, Sightings]]
     ) -> Iterator[tuple[Sightings, list[np.ndarray]]]:
-        waiting, unscored = deque[Sightings](), np.full(len(self.scorer.record.classes), np.nan)
-
-        def noted() -> Iterator[tuple[float, Sightings]]:
-            for time_s, seen in frames:
-                waiting.append(seen)
-                yield time_s, seen
-
-        for _, faces in score_frames(noted(), self.scorer):
-            seen, answers = waiting.popleft(), {track: scores for track, *_, scores in faces}
+        unscored = np.full(len(self.scorer.record.classes), np.nan)
+        for (_, seen, _), faces in score_frames(starmap(Followed, frames), self.scorer):
+            answers = {track: scores for track, *_, scores in faces}
             yield seen, [answers.get(track, unscored) for track in seen.ids]  # A false detection has no answer.
 
 

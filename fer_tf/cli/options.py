@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, get_args
 
 import fer_tf
 from fer_tf.config import merge, parse_assignment
-from fer_tf.config.settings import Preset, Protocol
+from fer_tf.config.settings import Preset, Protocol, ReferenceKind
 from fer_tf.errors import UserError
 from fer_tf.methods import METHODS
 
@@ -28,6 +28,15 @@ def add_data_options(parser: argparse.ArgumentParser, required: bool = False) ->
         "--cropped",
         action=argparse.BooleanOptionalAction,
         help="the pictures are faces already (default: judged from your photos)",
+    )
+
+
+def add_reference_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reference",
+        type=str.lower,
+        choices=get_args(ReferenceKind),
+        help="also score each sample against a neutral recording, or other recordings, of its subject (default: none)",
     )
 
 

@@ -8,6 +8,7 @@ from fer_tf.errors import UserError
 
 Preset = Literal["paper", "compact"]
 Protocol = Literal["official", "holdout", "kfold", "loso", "all"]
+ReferenceKind = Literal["none", "neutral", "others"]
 Retrain = Literal["auto", "nothing", "classifier", "everything"]
 
 
@@ -95,6 +96,7 @@ class Config:
     folds: int = between(2, 100, default=5)  # Holdout tests on the first of these folds.
     validation_share: float = between(0, 0.5, default=0.125)  # Of the training side.
     guard: bool = False  # No split parts copies of a picture or, without subject ids, faces that look alike.
+    reference: ReferenceKind = "none"  # Test samples are also scored against such recordings of the same person.
     seed: int = between(0, 2**31 - 1, default=0)
     split_seed: int = between(0, 2**31 - 1, default=0)  # Apart, so that runs with other seeds share their folds.
     preprocess: Preprocess = Preprocess()
@@ -113,6 +115,11 @@ class Config:
 
     @property
     def reads_motion(self) -> bool:
+        return False
+
+    @property
+    def reads_reference(self) -> bool:
+        """Whether the network itself takes a reference face. Any other has its scores corrected."""
         return False
 
     @property

@@ -2,22 +2,26 @@
 
 import logging
 from pathlib import Path
+from typing import get_args
 
 from fer_tf.config import to_toml
+from fer_tf.config.settings import ReferenceKind
+from fer_tf.config.validation import one_of
 from fer_tf.datasets import Skipped
 from fer_tf.datasets.summary import summarize
 from fer_tf.errors import UserError
 from fer_tf.experiment.data import open_data
 from fer_tf.experiment.findings import with_findings
 from fer_tf.experiment.outcome import method_section, pool_folds, score_fold
+from fer_tf.experiment.referenced import describe_references, refuse_without_references
 from fer_tf.files import numbered
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.record import seen_among
 from fer_tf.methods.resolving import method_named
 from fer_tf.pipelines.items import failures, look_up
-from fer_tf.pipelines.prepare import preprocess
+from fer_tf.pipelines.prepare import fill, preprocess
 from fer_tf.reporting.report import Context, Result, write_results
-from fer_tf.training.split import FoldData, TrainingSide
+from fer_tf.training.split import FoldData, Neutrals, TrainingSide
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +34,20 @@ def evaluate(
     *,
     columns: str = "",
     cropped: bool | None = None,
+    reference: str = "none",
 ) -> Result:
-    """Score the official test split if there is one, else every sample. Classes are matched by name."""
+    """Score the official test split if there is one, else every sample. Classes are matched by name.
+
+    With `reference`, "neutral" or "others", each is also scored against such recordings of the same subject.
+    """
     trained, (data, _) = TrainedModel.load(model), open_data(str(dataset), data_dir, columns, cropped)
     record, config, name = trained.record, trained.record.config, Path(model).resolve().name
     folder = Path(out or next(path for path in numbered(Path("runs", f"{name}-on-{data.name}")) if not path.exists()))
     if (folder / "run.json").exists():
         raise UserError(f"{folder} holds a training run, whose results this would replace. Choose another --out.")
+
+    reference = one_of("reference", reference, get_args(ReferenceKind))
+    refuse_without_references(reference, data, config, record.classes)
 
     official = [sample for sample in data.samples if sample.split == "test"]
     log.info("\n".join(summarize(data)))
@@ -61,7 +72,10 @@ def evaluate(
     if any(item.sample.subject is None for item in test):
         notes.append("Without subject ids, it is not known whether the model has seen these people.")
 
-    outcome, split = score_fold(trained, test), FoldData(TrainingSide([], [], record.classes), test)
+    if references := look_up(data.references if reference != "none" else [], config.preprocess):
+        fill(references, config.preprocess)
+    split = FoldData(TrainingSide([], [], record.classes), test, Neutrals.of(test, references, data))
+    outcome = score_fold(trained, test, reference, split.test_neutrals)
     outcome.add(method_named(config.method).examine(trained.weights, split, config))
     section = method_section({"test": outcome}, config)
     left_out = [
@@ -72,7 +86,7 @@ def evaluate(
     ]
     details = {"seen_in_training": len(seen), "unknown_class": len(unknown), **section.metrics}
     title, terms = f"{name} on {data.name}", [data.terms, *(source.terms for source in record.sources)]
-    notes = [*data.notes, *notes]
+    notes = [*data.notes, *notes, *describe_references(reference, [outcome.facts])]
     context = Context(title, notes, terms, to_toml(config), left_out, section.pictures, section.tables, details)
     predictions = pool_folds({"test": test}, {"test": outcome}, record.classes)
     return write_results(folder, predictions, with_findings(context, predictions, test, data, config))

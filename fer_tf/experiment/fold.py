@@ -1,29 +1,25 @@
 """One fold: train on one side, score the other, and keep the result."""
 
 import logging
-import statistics
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 
 import keras
-import numpy as np
 
 from fer_tf.config import Config
 from fer_tf.errors import DamagedFile
+from fer_tf.experiment.calibrating import calibrated
 from fer_tf.experiment.inheritance import Inherited
 from fer_tf.experiment.origin import Origin
 from fer_tf.experiment.outcome import FoldOutcome, score_fold
 from fer_tf.experiment.plan import Plan
 from fer_tf.experiment.tuning import choose, trains_everything
-from fer_tf.inference.correction import Correction, Corrections, Pairs, fit_corrections
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.record import Record, Source
 from fer_tf.inference.storage import Stored
 from fer_tf.methods.protocol import Fitted
 from fer_tf.methods.resolving import method_named
-from fer_tf.nn.scoring import clip_scorer, tempered
-from fer_tf.training.calibration import fit_temperature
 from fer_tf.training.split import FoldData, TrainingSide
 from fer_tf.workers import cluster
 
@@ -57,12 +53,13 @@ def run_fold(
     if origin and config.train.retrain != "everything":
         choice = choose(stored if trains else None, stored.record, side, origin)
     if origin and choice and choice.retrained != "everything":
-        stored, outcome = choice.stored, score_fold(TrainedModel(choice.stored), origin.view(split.test))
+        neutrals = split.test_neutrals._replace(references=origin.view(split.test_neutrals.references))
+        stored = choice.stored
+        outcome = score_fold(TrainedModel(stored), origin.view(split.test), config.reference, neutrals)
     elif config.product == "model":
-        model = TrainedModel(stored)
         # Another fold's temperature was fitted on people who may be this one's test subjects.
-        model.record = _calibrated(model, side, () if split.test else earlier)
-        stored, outcome = stored._replace(record=model.record), score_fold(model, split.test)
+        stored = stored._replace(record=calibrated(TrainedModel(stored), side, () if split.test else earlier))
+        outcome = score_fold(TrainedModel(stored), split.test, config.reference, split.test_neutrals)
     if last:
         stored.save(run / config.product)
     outcome.facts |= {"histories": fitted.histories, "temperature": stored.record.temperature}
@@ -92,26 +89,6 @@ def _finished(folder: Path, product: Path | None) -> FoldOutcome | None:
     except DamagedFile as error:
         log.warning("Training fold %s again: %s", folder.name, error)
         return None
-
-
-def _calibrated(model: TrainedModel, side: TrainingSide, earlier: Sequence[FoldOutcome]) -> Record:
-    """With its temperature, and its corrections by a reference. Without validation samples, the folds' medians."""
-    record, samples = model.record, [item.sample for item in side.validation]
-    temperature, corrections = record.config.train.temperature, record.corrections
-    pairs = Pairs.among([each.label for each in samples], [each.subject for each in samples])
-    paired = side.neutrals.comparable and len(pairs.samples)
-    if not samples:
-        temperature = temperature or statistics.median([outcome.facts["temperature"] for outcome in earlier] or [1.0])
-        if fits := [outcome.facts["corrections"] for outcome in earlier if "corrections" in outcome.facts]:
-            corrections = Corrections(*(Correction(*each) for each in np.median(fits, 0).tolist()))
-    elif paired or not temperature:
-        outputs, windows, owners = clip_scorer(model.network, record.config, side.classes)(side.validation)
-        temperature = temperature or fit_temperature(outputs["probabilities"], side.validation_truth)
-        if paired:
-            clips, windows = (tempered(each, temperature).numpy() for each in (outputs["probabilities"], windows))
-            frames = np.split(windows[np.argsort(owners, kind="stable")], np.cumsum(np.bincount(owners))[:-1])
-            corrections = fit_corrections(clips, frames, side.validation_truth, pairs, side.classes)
-    return replace(record, temperature=temperature, corrections=corrections)
 
 
 def _record(plan: Plan, side: TrainingSide) -> Record:

@@ -10,14 +10,19 @@ import numpy as np
 
 from fer_tf.arrays import read_arrays, write_arrays
 from fer_tf.config import Config
+from fer_tf.experiment.referenced import score_referenced
 from fer_tf.inference.model import TrainedModel
 from fer_tf.methods.protocol import Evidence, Section
 from fer_tf.methods.resolving import method_named
 from fer_tf.nn.scoring import clip_scorer, run_model, tempered
 from fer_tf.pipelines.batches import clips_of
 from fer_tf.pipelines.items import Prepared, spread, usable
-from fer_tf.reporting.cases import Case, Predictions
+from fer_tf.reporting.cases import REFERENCED, Case, Predictions
+from fer_tf.training.references import KINDS, pick_references
+from fer_tf.training.split import Neutrals
 from fer_tf.vision.windows import cut_windows, scoring_starts
+
+NO_NEUTRALS = Neutrals()
 
 
 @dataclass
@@ -52,7 +57,9 @@ class FoldOutcome:
         return outcome
 
 
-def score_fold(model: TrainedModel, test: Sequence[Prepared]) -> FoldOutcome:
+def score_fold(
+    model: TrainedModel, test: Sequence[Prepared], reference: str = "none", neutrals: Neutrals = NO_NEUTRALS
+) -> FoldOutcome:
     items, config, classes = usable(test), model.record.config, model.record.classes
     if not items:
         return FoldOutcome()
@@ -63,7 +70,12 @@ def score_fold(model: TrainedModel, test: Sequence[Prepared]) -> FoldOutcome:
     if config.reads_motion and any(item.frames > 1 for item in items):
         scores["stills"] = score(items, as_stills=True).clips["probabilities"]
     truth = np.array([classes.index(item.sample.label) for item in items])
-    facts = {"windows": len(owners), "windows_right": int(np.sum(windows.argmax(1) == truth[owners]))}
+    facts: dict[str, Any] = {"windows": len(owners), "windows_right": int(np.sum(windows.argmax(1) == truth[owners]))}
+    if reference != "none":
+        picks = pick_references(items, neutrals, KINDS[reference])
+        referenced = score_referenced(model, items, picks)
+        scores[REFERENCED] = np.where(np.isnan(referenced), scores["probabilities"], referenced)
+        facts["referenced"] = sum(map(bool, picks)), len(picks)
     return FoldOutcome(scores, _examples(model, items), facts)
 
 

@@ -15,6 +15,7 @@ from fer_tf.datasets import CATALOG, Dataset, Sample, canonical_name, is_own
 from fer_tf.errors import UserError
 from fer_tf.experiment.data import open_data
 from fer_tf.experiment.inheritance import Inherited, may_retrain_everything, starting_point
+from fer_tf.experiment.referenced import refuse_without_references
 from fer_tf.inference.storage import Stored
 from fer_tf.media import timing
 from fer_tf.methods import FOR_CLIPS, FOR_PHOTOS
@@ -32,8 +33,9 @@ class Plan:
 
     @property
     def samples(self) -> list[Sample]:
-        """All that has to be preprocessed: the samples, then any neutral references that the method uses."""
-        return [*self.dataset.samples, *(self.dataset.references if self.config.uses_references else ())]
+        """All that has to be preprocessed: the samples, then any neutral references that are used."""
+        needed = self.config.uses_references or self.config.reference != "none"
+        return [*self.dataset.samples, *(self.dataset.references if needed else ())]
 
     @property
     def inheritance(self) -> list[str]:
@@ -87,6 +89,7 @@ def plan(dataset: str | Path | None = None, pipeline: str | Path | None = None, 
     reused = Stored.load(config.reused_run, classifier=False) if config.reused_run else None
     config = method_named(config.method).adapt(config, data, bool(rates), reused.record.config if reused else None)
     refuse_idle(config, own)
+    refuse_without_references(config.reference, data, config, data.classes)
     return Plan(config, data, Inherited(start, reused))
 
 

@@ -17,6 +17,7 @@ from fer_tf.experiment.inheritance import without_leaks
 from fer_tf.experiment.origin import beside_origin, prepare_origin
 from fer_tf.experiment.outcome import FoldOutcome, method_section, pool_folds
 from fer_tf.experiment.plan import Plan
+from fer_tf.experiment.referenced import describe_references
 from fer_tf.experiment.resuming import claim, data_fingerprint, refuse_taken
 from fer_tf.experiment.tuning import describe_choices
 from fer_tf.files import atomic
@@ -57,7 +58,7 @@ def train(plan: Plan, out: str | Path | None = None, exports: str | Path | None 
     data = data_fingerprint(everything, folds, [model.weights for model in plan.inherited if model])
     with claim(out, Path("runs", f"{dataset.name}-{config.method}"), config, data) as folder:
         log.info("The run is kept in %s; the same command resumes it.", folder)
-        origin = prepare_origin(plan, items, folds)
+        origin = prepare_origin(plan, everything, folds)
         splits = {fold.name: split_fold(fold, items, references, dataset) for fold in folds}
         outcomes: dict[str, FoldOutcome] = {}
         for name, split in splits.items():
@@ -109,7 +110,7 @@ def _context(
     notes = [*chosen, *dataset.notes, *differences_from_published(dataset), *assumed]
     notes += describe_split([*folds[0].train, *folds[0].validation, *folds[0].test], folds)
     notes += [f"{len(twins):,} samples repeat a held-out one, and were not trained on."] * bool(twins)
-    notes += [*plan.inheritance, *section.notes]
+    notes += [*describe_references(config.reference, [*facts.values()]), *plan.inheritance, *section.notes]
     calibrated = config.train.temperature or any(fold.validation for fold in folds)
     if config.product == "model" and outcomes[folds[-1].name].of_the_method and not calibrated:
         notes.append("There were no validation samples, so the scores are not calibrated.")

@@ -52,6 +52,17 @@ class TrainedModel:
         return self._traced(self.score_stills)
 
     @cached_property
+    def score_measured(self) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:
+        """For a network that reads a reference: such faces of one person, and one [S, S, C] as their reference."""
+        config, faces = self.record.config, sightings_spec(self.record.config.preprocess).faces
+        score, temperature = (
+            method_named(config.method).measured_scorer(self.network, config),
+            self.record.measured_temperature,
+        )
+        signature = [faces, tf.TensorSpec(faces.shape[1:], faces.dtype)]
+        return tf.function(lambda *given: tempered(score(*given), temperature), signature, autograph=False)
+
+    @cached_property
     def embed_faces(self) -> Callable[[tf.Tensor], tf.Tensor]:
         """The same faces to what the main classifier reads, as [N, width]."""
         model = with_embedding(self.network)

@@ -1,7 +1,6 @@
 """Answers for anyone's photos and videos."""
 
 import math
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -19,7 +18,7 @@ from fer_tf.inference.face import Face
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.reference import Lookout, Reference
 from fer_tf.inference.storage import Stored
-from fer_tf.inference.stream import BATCH, Scorer, score_frames, score_in_batches
+from fer_tf.inference.stream import BATCH, Followed, Scorer, score_frames, score_sighted
 from fer_tf.inference.tracks import score_tracks
 from fer_tf.media import Frame, FrameFolder, Photo, open_clip, to_rgb
 from fer_tf.threads import read_ahead, side_by_side
@@ -65,7 +64,8 @@ class Recognizer:
         """The main face of a photo or video, read once for any number of predictions."""
         if isinstance(resting, Reference):
             return resting
-        require_neutral(self.classes)
+        if not self.record.config.reads_reference:
+            require_neutral(self.classes)
         refuse_forked_tensorflow()
         is_file = isinstance(resting, str | Path | FrameFolder)
         name = f"The reference {resting!s}" if is_file else "The reference"
@@ -77,7 +77,7 @@ class Recognizer:
             raise UserError(f"{name} cannot be read: {error}. Give a photo or video of the person at rest.") from error
         if not len(everyone.ids):
             raise UserError(f"{name} shows no face. Give a photo or video of the person at rest.")
-        return Reference.of(everyone.main_track(), self.scorer)
+        return Reference.of_track(everyone.main_track(), self.scorer)
 
     def predict(self, photo: Photo, *, cropped: bool = False, reference: Resting | None = None) -> list[Face]:
         """The faces in a path, encoded bytes, a PIL image or a uint8 RGB array, largest first."""
@@ -130,19 +130,10 @@ class Recognizer:
     ) -> Iterator[list[Face]]:
         """A list for every frame, empty where there is no face."""
         refuse_forked_tensorflow()
-        referenced: deque[int | None] = deque()  # For each frame that waits for its scores.
-
-        def noted() -> Iterator[tuple[float, Sightings]]:
-            for time_s, seen, track in self._follow(frames, cropped, reference):
-                referenced.append(track)
-                yield time_s, seen
-
-        rest = reference.frame if reference else None
-        index = None
-        for index, (time_s, faces) in enumerate(score_frames(noted(), self.scorer)):
-            person = referenced.popleft()
+        followed, index = self._follow(frames, cropped, reference), None
+        for index, (frame, faces) in enumerate(score_frames(followed, self.scorer, reference and reference.scorer)):
             yield [
-                self._corrected(self._face(*answer, index, time_s, track), rest, track == person)
+                self._corrected(self._face(*answer, index, frame.time_s, track), reference, track == frame.person)
                 for track, *answer in faces
             ]
         if index is None:
@@ -154,11 +145,11 @@ class Recognizer:
         """Of a damaged video, the tracks in what can be decoded come first, and then the error."""
         refuse_forked_tensorflow()
         seen = self._follow(resample(frames, self.record.config.preprocess.fps), cropped, reference)
-        for track in score_tracks(seen, self.scorer):
+        for track in score_tracks(seen, self.scorer, reference):
             middle = len(track.times) // 2
             box, angles = np.split(track.places[middle], [4])
-            face = self._face(box, angles, track.scores(reference), None, track.times[middle], track.number)
-            yield replace(face, referenced=track.is_referenced if reference else None)
+            face = self._face(box, angles, track.scores(), None, track.times[middle], track.number)
+            yield replace(face, referenced=track.reference is not None if reference else None)
 
     def analyze(
         self,
@@ -188,14 +179,11 @@ class Recognizer:
     def _read(self, reference: Resting | None, cropped: bool) -> Reference | None:
         return None if reference is None else self.reference(reference, cropped=cropped)
 
-    def _follow(
-        self, frames: Iterable[Frame], cropped: bool, reference: Reference | None
-    ) -> Iterator[tuple[float, Sightings, int | None]]:
-        """Each frame's time, its faces, and the track of the reference's person."""
+    def _follow(self, frames: Iterable[Frame], cropped: bool, reference: Reference | None) -> Iterator[Followed]:
         pictures = read_ahead(((frame.time_s, frame.rgb()) for frame in frames), 2)
         lookout = reference and Lookout(reference)
         for time_s, seen in read_ahead(follower(self.record.config.preprocess, cropped).follow(pictures), BATCH):
-            yield time_s, seen, lookout.find(seen) if lookout else None
+            yield Followed(time_s, seen, lookout.find(seen) if lookout else None)
 
     def embed(self, photo: Photo, *, cropped: bool = False) -> np.ndarray:
         """A row for each face of `predict`: what the network of a local recognizer gives its classifier."""
@@ -209,18 +197,19 @@ class Recognizer:
         return seen
 
     def _answers(self, photos: list[Sightings], reference: Reference | None) -> Iterator[list[Face]]:
-        scores = iter(score_in_batches(self.scorer, [face for seen in photos for face in seen.faces]))
-        for seen in photos:
-            person, rest = (Lookout(reference).find(seen), reference.still) if reference else (None, None)
+        frames = [Followed(0.0, seen, Lookout(reference).find(seen) if reference else None) for seen in photos]
+        shown = [(frame, n) for frame in frames for n in range(len(frame.seen.ids))]
+        scores = score_sighted(shown, self.scorer, reference and reference.scorer)
+        for _, seen, person in frames:
             yield [
-                self._corrected(self._face(box, angles, next(scores)), rest, track == person)
+                self._corrected(self._face(box, angles, next(scores)), reference, track == person)
                 for track, box, angles in zip(seen.ids, seen.boxes, seen.angles, strict=True)
             ]
 
-    def _corrected(self, face: Face, rest: np.ndarray | None, is_the_person: bool) -> Face:
-        if rest is None or not is_the_person:
-            return face if rest is None else replace(face, referenced=False)
-        scores = self.record.corrections.frame.apply(list(face.probabilities.values()), rest, self.classes).numpy()
+    def _corrected(self, face: Face, reference: Reference | None, is_the_person: bool) -> Face:
+        if not (reference and is_the_person):
+            return replace(face, referenced=False) if reference else face
+        scores = reference.corrected(list(face.probabilities.values()), photo=face.frame is None)
         return replace(face, probabilities=dict(zip(self.classes, scores.tolist(), strict=True)), referenced=True)
 
     def _face(self, box: Any, angles: Any, scores: Any, *place: Any) -> Face:

@@ -59,6 +59,7 @@ class Record:
     sources: list[Source]
     temperature: float = 1.0  # Calibrates the scores.
     corrections: Corrections = field(default_factory=Corrections)  # How a reference face acts on them.
+    measured_temperature: float = 1.0  # Of a network that reads the reference itself.
 
     def to_json(self) -> str:
         content = asdict(self) | {"config": CONFIG_FORMAT.stamped(asdict(self.config))}
@@ -77,7 +78,8 @@ class Record:
             sources = [Source(**source) for source in stored["sources"]]
             classes, temperature = list(map(str, stored["classes"])), float(stored["temperature"])
             corrections = {kind: Correction(**each) for kind, each in stored.get("corrections", {}).items()}
-            return Record(classes, config, sources, temperature, Corrections(**corrections))
+            measured_temperature = float(stored.get("measured_temperature", 1))
+            return Record(classes, config, sources, temperature, Corrections(**corrections), measured_temperature)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise DamagedFile(f"{origin} is damaged ({error!r}). Restore it from a copy.") from error
 

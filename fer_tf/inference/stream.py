@@ -3,7 +3,8 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from itertools import compress
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,8 +20,16 @@ BATCH, CHUNK_FRAMES, LONGEST_WAIT_S = 32, 8, 0.25
 Scored = list[tuple[int, np.ndarray, np.ndarray, np.ndarray]]  # Each face: track, box, angles, probabilities.
 
 
-class Scorer(Protocol):
-    """A model, here or on a server. Faces are aligned uint8 [N, S, S, C]."""
+class FaceScorer(Protocol):
+    """Faces are aligned uint8 [N, S, S, C]."""
+
+    def score_faces(self, faces: Any) -> Any: ...
+
+    def score_track(self, faces: Any, times: Any) -> Any: ...
+
+
+class Scorer(FaceScorer, Protocol):
+    """A model, here or on a server."""
 
     @property
     def record(self) -> Record: ...
@@ -28,50 +37,72 @@ class Scorer(Protocol):
     @property
     def fingerprint(self) -> str: ...
 
-    def score_faces(self, faces: Any) -> Any: ...
-
-    def score_track(self, faces: Any, times: Any) -> Any: ...
+    def score_measured(self, faces: Any, reference: Any) -> Any: ...
 
 
-def score_frames(frames: Iterable[tuple[float, Sightings]], scorer: Scorer) -> Iterator[tuple[float, Scored]]:
-    """An answer for each frame, a little after it: a model with motion needs the frames that follow."""
+class Followed(NamedTuple):
+    time_s: float
+    seen: Sightings
+    person: int | None = None  # The track of the reference's person.
+
+
+def score_frames(
+    frames: Iterable[Followed], scorer: Scorer, theirs: FaceScorer | None = None
+) -> Iterator[tuple[Followed, Scored]]:
+    """An answer for each frame, a little after it: a model with motion needs the frames that follow.
+
+    `theirs` scores the person's faces.
+    """
     config = scorer.record.config
     windows = _Windows(scorer) if config.reads_motion else None
     delay_s = (config.sampling.window + 1) / config.preprocess.fps if windows else 0.0
     sightings: Counter[int] = Counter()
-    waiting: list[tuple[float, Sightings]] = []
+    waiting: list[Followed] = []
 
-    def answer(due: Sequence[tuple[float, Sightings]], needed: int) -> Iterator[tuple[float, Scored]]:
-        real = [[n for n, track in enumerate(seen.ids) if sightings[track] >= needed] for _, seen in due]
-        shown = [(time_s, seen, n) for (time_s, seen), places in zip(due, real, strict=True) for n in places]
+    def answer(due: Sequence[Followed], needed: int) -> Iterator[tuple[Followed, Scored]]:
+        real = [[n for n, track in enumerate(frame.seen.ids) if sightings[track] >= needed] for frame in due]
+        shown = [(frame, n) for frame, places in zip(due, real, strict=True) for n in places]
         if windows:
-            scores = iter([windows.score(seen.ids[n], time_s) for time_s, seen, n in shown])
+            scores = iter([windows.score(frame.seen.ids[n], frame.time_s) for frame, n in shown])
         else:
-            scores = iter(score_in_batches(scorer, [seen.faces[n] for _, seen, n in shown]))
-        for (time_s, seen), places in zip(due, real, strict=True):
-            yield time_s, [(int(seen.ids[n]), seen.boxes[n], seen.angles[n], next(scores)) for n in places]
+            scores = score_sighted(shown, scorer, theirs)
+        for frame, places in zip(due, real, strict=True):
+            seen = frame.seen
+            yield frame, [(int(seen.ids[n]), seen.boxes[n], seen.angles[n], next(scores)) for n in places]
 
     needed, answered_at = 0, time.monotonic()
     try:
-        for time_s, seen in frames:
+        for frame in frames:
+            time_s, seen, _ = frame
             needed = min(needed + 1, CONFIRMING_FRAMES)
-            waiting.append((time_s, seen))
+            waiting.append(frame)
             sightings.update(seen.ids)
             if windows:
                 windows.add(time_s, seen)
-            due = sum(time_s - earlier >= delay_s for earlier, _ in waiting[:-1]) // CHUNK_FRAMES * CHUNK_FRAMES
+            due = sum(time_s - earlier.time_s >= delay_s for earlier in waiting[:-1]) // CHUNK_FRAMES * CHUNK_FRAMES
             if due >= BATCH or (due and time.monotonic() - answered_at > LONGEST_WAIT_S):
                 yield from answer(waiting[:due], needed)
                 waiting, answered_at = waiting[due:], time.monotonic()
                 if windows:
-                    windows.forget_before(waiting[0][0] - delay_s - PATIENCE_S)
+                    windows.forget_before(waiting[0].time_s - delay_s - PATIENCE_S)
     except UnreadableMedia:
         yield from answer(waiting, needed)  # The frames before the damage still get their answers.
         raise
     yield from answer(waiting, needed)
 
 
-def score_in_batches(scorer: Scorer, faces: Sequence[np.ndarray]) -> list[np.ndarray]:
+def score_sighted(
+    shown: Sequence[tuple[Followed, int]], scorer: FaceScorer, theirs: FaceScorer | None
+) -> Iterator[np.ndarray]:
+    """The faces at those places of those frames, in order."""
+    apart = [theirs is not scorer and frame.seen.ids[n] == frame.person for frame, n in shown]
+    faces = [frame.seen.faces[n] for frame, n in shown]
+    others = iter(score_in_batches(scorer, [face for face, own in zip(faces, apart, strict=True) if not own]))
+    persons = iter(score_in_batches(theirs or scorer, list(compress(faces, apart))))
+    return (next(persons if own else others) for own in apart)
+
+
+def score_in_batches(scorer: FaceScorer, faces: Sequence[np.ndarray]) -> list[np.ndarray]:
     batches = (np.stack(faces[start : start + BATCH]) for start in range(0, len(faces), BATCH))
     return [scores for batch in batches for scores in np.asarray(scorer.score_faces(batch))]
 

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from fer_tf.errors import UnreadableMedia
-from fer_tf.inference.correction import at_rest
-from fer_tf.inference.reference import Reference
-from fer_tf.inference.stream import Scorer, score_in_batches
-from fer_tf.vision.follower import CONFIRMING_FRAMES, Sightings
+from fer_tf.inference.reference import Reference, usual_scores
+from fer_tf.inference.stream import Followed, Scorer
+from fer_tf.vision.follower import CONFIRMING_FRAMES
 from fer_tf.vision.tracking import PATIENCE_S
 
 CLIP_S = 10.0  # Up to here a track is one clip, scored as in evaluation.
@@ -16,8 +15,8 @@ PIECE_S = 2.0  # A longer one is scored in such pieces, by their frames: a clip'
 
 
 class Track:
-    def __init__(self, number: int, scorer: Scorer) -> None:
-        self.number, self.scorer = number, scorer
+    def __init__(self, number: int, scorer: Scorer, offered: Reference | None) -> None:
+        self.number, self.scorer, self.offered = number, scorer, offered
         self.times: list[float] = []
         self.places: list[np.ndarray] = []  # Each is a box, then the angles.
         self.referenced = 0  # In how many frames it was taken for the reference's person.
@@ -26,8 +25,8 @@ class Track:
         self.clip: np.ndarray | None = None  # The scores of a short track.
 
     @property
-    def is_referenced(self) -> bool:
-        return 2 * self.referenced > len(self.times)
+    def reference(self) -> Reference | None:
+        return self.offered if 2 * self.referenced > len(self.times) else None
 
     def add(self, time_s: float, face: np.ndarray, place: np.ndarray) -> None:
         self.times.append(time_s)
@@ -39,42 +38,40 @@ class Track:
             self._score(piece)
 
     def end(self) -> None:
-        if self.faces and not self.pieces:
-            self.clip = self._as_clip(len(self.faces))
-        if self.faces and (self.pieces or self.is_referenced):
+        if self.faces and self.pieces:
             self._score(len(self.faces))
+        elif self.faces:
+            score = self.reference.score_clip if self.reference else self.scorer.score_track
+            self.clip = np.asarray(score(*self._first(len(self.faces))))
         self.faces = []
 
     def area(self) -> float:
         return sum(place[2] * place[3] for place in self.places)
 
-    def scores(self, reference: Reference | None = None) -> np.ndarray:
+    def scores(self) -> np.ndarray:
         """Those of a long track are the mean of the pieces that show what most of it does."""
-        by, classes = self.scorer.record.corrections, self.scorer.record.classes
-        rest = reference if self.is_referenced else None
-        if self.clip is None:
-            frames, scores = map(np.array, zip(*self.pieces, strict=True))
-            scores = by.frame.apply(scores, rest.frame, classes).numpy() if rest else scores
-            usual = scores.argmax(1) == np.bincount(scores.argmax(1), frames).argmax()
-            return np.average(scores[usual], 0, frames[usual])
-        if rest and len(self.times) == 1:  # A photo.
-            return by.frame.apply(self.clip, rest.still, classes).numpy()
-        return by.of_clip((self.clip, self.pieces[0][1]), (rest.clip, rest.frame), classes) if rest else self.clip
+        if self.clip is not None:
+            return self.clip
+        frames, scores = map(np.array, zip(*self.pieces, strict=True))
+        scores = self.reference.corrected(scores) if self.reference else scores
+        usual = scores.argmax(1) == np.bincount(scores.argmax(1), frames).argmax()
+        return np.average(scores[usual], 0, frames[usual])
 
     def _score(self, count: int) -> None:
-        if self.scorer.record.config.reads_motion:
-            self.pieces.append((count, self._as_clip(count)))
-        else:
-            self.pieces.append((count, at_rest(np.stack(score_in_batches(self.scorer, self.faces[:count])))))
+        scorer, (faces, times) = self.reference.scorer if self.reference else self.scorer, self._first(count)
+        moves = self.scorer.record.config.reads_motion
+        self.pieces.append(
+            (count, np.asarray(scorer.score_track(faces, times)) if moves else usual_scores(scorer, faces))
+        )
         del self.faces[:count]
 
-    def _as_clip(self, count: int) -> np.ndarray:
-        times = np.array(self.times[-len(self.faces) :][:count], np.float32)
-        return np.asarray(self.scorer.score_track(np.stack(self.faces[:count]), times))
+    def _first(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Of the faces that are not scored yet, with their times."""
+        return np.stack(self.faces[:count]), np.array(self.times[-len(self.faces) :][:count], np.float32)
 
 
-def score_tracks(frames: Iterable[tuple[float, Sightings, int | None]], scorer: Scorer) -> Iterator[Track]:
-    """From each frame's time, faces and referenced track, to the tracks, led by the one that fills most of the video.
+def score_tracks(frames: Iterable[Followed], scorer: Scorer, reference: Reference | None = None) -> Iterator[Track]:
+    """The tracks, led by the one that fills most of the video.
 
     Of a damaged video, the tracks in what can be decoded come first, and then the error.
     """
@@ -85,9 +82,9 @@ def score_tracks(frames: Iterable[tuple[float, Sightings, int | None]], scorer: 
         for time_s, seen, referenced in frames:
             count += 1
             for number, face, *place in zip(seen.ids.tolist(), seen.faces, seen.boxes, seen.angles, strict=True):
-                track = tracks.setdefault(number, Track(number, scorer))
-                track.add(time_s, face, np.concatenate(place))
+                track = tracks.setdefault(number, Track(number, scorer, reference))
                 track.referenced += number == referenced
+                track.add(time_s, face, np.concatenate(place))
                 under_way.add(number)
             for number in [each for each in under_way if time_s - tracks[each].times[-1] > 2 * PATIENCE_S]:
                 under_way.remove(number)

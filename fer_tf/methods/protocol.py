@@ -1,6 +1,6 @@
 """All that training, inference, serving and the experiment know of a method."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -55,6 +55,10 @@ class Method(Protocol[Settings]):
 
     def network(self, config: Settings, classes: int) -> keras.Model:
         """From "face" or "motion", as in `vision.windows`, to "probabilities". Each "...logits" output is trained."""
+
+    def measured_scorer(self, network: keras.Model, config: Settings) -> Callable[[Any, Any], Any]:
+        """If `config.reads_reference`: from aligned faces, and one such face as their reference, to probabilities."""
+        raise TypeError(f"A {config.method} network takes no reference.")
 
     def adapt(self, config: Settings, dataset: Dataset, has_clips: bool, reused: Config | None) -> Settings:
         """The settings as the data, and those of the `reused_run`, need them."""

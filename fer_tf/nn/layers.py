@@ -8,6 +8,7 @@ import keras
 import tensorflow as tf
 from keras import layers
 
+from fer_tf.nn import winograd
 from fer_tf.nn.weights import Weights, assign_weights
 
 STATISTICS = ("gamma", "beta", "moving_mean", "moving_variance")
@@ -40,6 +41,20 @@ class BatchNorm(layers.BatchNormalization):
 
 
 @serializable
+class Convolution(layers.Conv2D):
+    """A wide one trains about twice as fast on a CPU by Winograd's method. A GPU, or bfloat16, has quicker ways."""
+
+    def call(self, x: Any, training: bool = False) -> Any:
+        plain = (self.strides, self.padding, self.compute_dtype) == ((1, 1), "same", "float32")
+        if not (training and plain and winograd.pays(x.shape[1], self.kernel.shape)) or tf.config.get_visible_devices(
+            "GPU"
+        ):
+            return super().call(x)
+        y = winograd.convolve(x, self.kernel)
+        return self.activation(y + self.bias if self.use_bias else y)
+
+
+@serializable
 class Standardise(layers.Layer):
     """Takes out each face's exposure. Its middle sets the scale, so that a bright background cannot."""
 
@@ -66,7 +81,7 @@ def convolution(
         scale = gamma / (variance + epsilon) ** 0.5
         weights |= {f"{name}/kernel": weights[f"{name}/kernel"] * scale, f"{name}/bias": beta - mean * scale}
     start = "he_normal" if weights is None else "zeros"
-    x = layers.Conv2D(filters, kernel, strides, padding, use_bias=not separate, kernel_initializer=start, name=name)(x)
+    x = Convolution(filters, kernel, strides, padding, use_bias=not separate, kernel_initializer=start, name=name)(x)
     return BatchNorm(epsilon=epsilon, name=f"{name}_norm")(x) if separate else x
 
 

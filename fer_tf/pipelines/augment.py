@@ -7,10 +7,11 @@ from fer_tf.pipelines.hardship import with_hardship
 from fer_tf.vision.windows import Windows
 
 MID_GREY = 127.5
+VECTORS = ("motion", "flow")
 
 
 def augment(windows: Windows, settings: Augment, seed: tf.Tensor) -> Windows:
-    """Gives float32 in the same ranges. All the pictures of one sample undergo the same change."""
+    """Gives float32 in the same ranges. A sample's vectors and its "change" move with its face."""
     count, size = windows["face"].shape[:2]
     draws = tf.random.stateless_uniform([14, count], seed)
     flip, erased, still = (draws[0] < 0.5 * settings.flip, draws[1] < settings.erase, draws[2] < settings.still_share)
@@ -27,23 +28,19 @@ def augment(windows: Windows, settings: Augment, seed: tf.Tensor) -> Windows:
         return tf.image.crop_and_resize(images, boxes, tf.range(count), [size, size], "bilinear", outside)
 
     gain, lift = (settings.contrast * draw[:, None, None, None] for draw in (contrast, brightness))
-    changed: Windows = {
-        name: MID_GREY + ((view(windows[name], MID_GREY) - MID_GREY) * (1 + gain) + lift * MID_GREY / 2) * visible
-        for name in ("face", "neutral")
-        if name in windows
-    }
-    if "motion" in windows:
-        # Vectors turn and stretch with the view: a flip negates x.
-        factors = tf.tile(1 / tf.stack([width, height], 1), [1, windows["motion"].shape[-1] // 2])
-        changed["motion"] = view(windows["motion"], 0.0) * factors[:, None, None] * visible
+    face = (view(windows["face"], MID_GREY) - MID_GREY) * (1 + gain) + lift * MID_GREY / 2
+    changed = {"face": MID_GREY + face * visible}
+    changed |= {name: view(windows[name], 0.0) * visible for name in (*VECTORS, "change") if name in windows}
+    for name in changed.keys() & VECTORS:  # They turn and stretch with the view: a flip negates x.
+        changed[name] *= tf.tile(1 / tf.stack([width, height], 1), [1, windows[name].shape[-1] // 2])[:, None, None]
     batch = with_hardship(windows | changed, tf.random.fold_in(seed, 1)) if settings.hardship else windows | changed
-    batch = _mixed(batch, settings.mixup * draws[13]) if settings.mixup else batch
+    batch = mixed(batch, settings.mixup * draws[13]) if settings.mixup else batch
     if "motion" in batch:  # Last, or a still would get some of the motion that it is blended with.
         batch["motion"] *= tf.cast(~still, tf.float32)[:, None, None, None]
     return batch
 
 
-def _mixed(batch: Windows, shares: tf.Tensor) -> Windows:
+def mixed(batch: Windows, shares: tf.Tensor) -> Windows:
     """Blend each sample, target included, with a share of the one before it."""
     return {
         name: part + (tf.roll(part, 1, 0) - part) * tf.reshape(shares, [-1] + [1] * (part.shape.rank - 1))

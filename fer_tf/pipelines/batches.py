@@ -28,11 +28,21 @@ class Batches(NamedTuple):
     from_epoch: Callable[[int], tf.data.Dataset]
     steps_per_epoch: int
 
+    def map(self, change: Callable[[Windows], Windows]) -> "Batches":
+        return Batches(lambda epoch: self.from_epoch(epoch).map(change), self.steps_per_epoch)
+
 
 def training_batches(
-    items: Sequence[Prepared], classes: Sequence[str], config: Config, extras: Extras = lambda *_: {}
+    items: Sequence[Prepared],
+    classes: Sequence[str],
+    config: Config,
+    extras: Extras = lambda *_: {},
+    before: Callable[[Windows, tf.Tensor], Windows] = lambda batch, _: batch,
 ) -> Batches:
-    """Augmented windows with a "target" [N, classes]. An epoch depends on the seed and its number alone."""
+    """Augmented windows with a "target" [N, classes]. An epoch depends on the seed and its number alone.
+
+    `before` gets each batch, and a seed of its own, ahead of the augmentation.
+    """
     paths = tf.constant([item.path for item in items])
     targets = {"target": tf.constant(targets_of(items, classes))}
     if all(item.sample.intended in classes for item in items):
@@ -55,16 +65,16 @@ def training_batches(
             labels = {name: table[index] for name, table in targets.items()}
             return _labelled_windows(clip, starts, config, extras(index, clip) | labels)
 
+        def augmented(number: tf.Tensor, batch: Windows) -> Windows:
+            seed = tf.random.fold_in(seeds[2], number)
+            return augment(before(batch, tf.random.fold_in(seed, 2)), config.augment, seed)
+
         clips = read_clips(tf.data.Dataset.from_tensor_slices(tf.gather(paths, order[:, 0])), config.preprocess)
         drawn = tf.data.Dataset.zip(tf.data.Dataset.from_tensor_slices(order), clips).map(draw, tf.data.AUTOTUNE)
         # One window from each open clip in turn, so that a batch holds many clips.
         windows = drawn.interleave(tf.data.Dataset.from_tensor_slices, open_clips)
         # A short batch would unsettle batch normalisation, so the remainder waits for another epoch's order.
-        return (
-            windows.batch(batch_size, drop_remainder=True)
-            .enumerate()
-            .map(lambda n, batch: augment(batch, config.augment, tf.random.fold_in(seeds[2], n)), tf.data.AUTOTUNE)
-        )
+        return windows.batch(batch_size, drop_remainder=True).enumerate().map(augmented, tf.data.AUTOTUNE)
 
     def from_epoch(first: int) -> tf.data.Dataset:
         return tf.data.Dataset.range(first, 2**31).flat_map(one_epoch).prefetch(2)

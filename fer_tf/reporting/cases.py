@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 COLUMNS = ["source", "subject", "fold", "truth", "status", "label"]
+REFERENCED = "with_reference"  # The variant that --reference adds.
 
 
 class Case(NamedTuple):

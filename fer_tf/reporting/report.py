@@ -17,7 +17,7 @@ from fer_tf import __version__
 from fer_tf.files import write_text
 from fer_tf.plotting.pictures import Picture, Table, png
 from fer_tf.reporting import plots
-from fer_tf.reporting.cases import Case, Predictions
+from fer_tf.reporting.cases import REFERENCED, Case, Predictions
 from fer_tf.reporting.comparison import in_points
 from fer_tf.reporting.metrics import compute_metrics
 
@@ -80,10 +80,21 @@ def headline(metrics: Mapping[str, Any]) -> str:
     doubt = f"95% interval {interval[0]:.1%} to {interval[1]:.1%}" if interval else too_few
     unscored = metrics["n"] - metrics["statuses"].get("ok", 0)
     return (
-        f"Accuracy {metrics['accuracy']:.1%} ({doubt}), UAR {metrics['uar']:.1%}, "
-        f"macro F1 {metrics['macro_f1']:.1%} on {metrics['n']:,} test samples; "
-        f"always answering {majority['class']} would give {majority['accuracy']:.1%}."
-    ) + (f" {unscored:,} had no score and count as errors." if unscored else "")
+        (
+            f"Accuracy {metrics['accuracy']:.1%} ({doubt}), UAR {metrics['uar']:.1%}, "
+            f"macro F1 {metrics['macro_f1']:.1%} on {metrics['n']:,} test samples; "
+            f"always answering {majority['class']} would give {majority['accuracy']:.1%}."
+        )
+        + (f" {unscored:,} had no score and count as errors." if unscored else "")
+        + _with_reference(metrics)
+    )
+
+
+def _with_reference(metrics: Mapping[str, Any]) -> str:
+    if "reference_gain" not in metrics:
+        return ""
+    accuracy, gain = metrics["variants"][REFERENCED]["accuracy"], in_points(metrics["reference_gain"], "accuracy", "+")
+    return f" With a reference, accuracy is {accuracy:.1%}; the change in points is {gain}."
 
 
 def against_start(metrics: Mapping[str, Any]) -> Iterator[str]:

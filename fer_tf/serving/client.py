@@ -47,12 +47,19 @@ class Server:
         self.fingerprint = metadata.get("fingerprint", metadata["record"])  # An export of 0.1 has only the latter.
 
     def score_faces(self, faces: Any) -> np.ndarray:
+        return self._scores("cropped", list(map(_png, faces)))[:, 0]
+
+    def score_measured(self, faces: Any, reference: Any) -> np.ndarray:
+        rest = _png(reference)
+        return self._scores("measured", [{"images": _png(face), "references": rest} for face in faces])
+
+    def _scores(self, signature: str, instances: list) -> np.ndarray:
         answers: list[dict[str, Any]] = []
-        while batch := list(map(_png, faces[len(answers) : len(answers) + self.batch_size])):
+        while batch := instances[len(answers) : len(answers) + self.batch_size]:
             start = time.perf_counter()
-            answers += self.ask("cropped", batch)
+            answers += self.ask(signature, batch)
             self.batch_size = int(np.clip(len(batch) * REQUEST_S / (time.perf_counter() - start), 1, MAX_BATCH))
-        return np.array([answer["probabilities"][0] for answer in answers])
+        return np.array([answer["probabilities"] for answer in answers])
 
     def score_track(self, faces: Any, times: Any) -> np.ndarray:
         """The server places its windows by the track's length, so one pixel stands for each face outside them."""

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import keras
@@ -36,11 +37,11 @@ def export_model(model: TrainedModel, name: str, root: Path = Path("saved_models
         target = base / str(int(newest.name) + 1)
         # The server would load a half-written folder if its name were a number.
         with atomic(target) as draft:
-            _write_graph(model, draft)
+            signatures = _write_graph(model, draft)
             _check_servable(draft)
             extra = draft / "assets.extra"
             extra.mkdir()
-            _write_warmup(extra / "tf_serving_warmup_requests", model.record)
+            _write_warmup(extra / "tf_serving_warmup_requests", model.record, signatures)
             (extra / "record.json").write_text(model.record.to_json())
             (extra / "fingerprint").write_text(fingerprint)
     return target
@@ -74,12 +75,14 @@ def _servable_name(text: str) -> str:
     return safe if safe == text else f"{safe}-{hashlib.sha256(os.fsencode(text)).hexdigest()[:8]}"
 
 
-def _write_graph(model: TrainedModel, folder: Path) -> None:
+def _write_graph(model: TrainedModel, folder: Path) -> list[str]:
+    """Gives the names of its signatures."""
     archive = keras.export.ExportArchive()
     archive.track(model.network)
-    for name, (function, inputs) in Signatures(model).by_name().items():
+    for name, (function, inputs) in (signatures := Signatures(model).by_name()).items():
         archive.add_endpoint(name, tf.function(function, input_signature=inputs, autograph=False), inputs)
     archive.write_out(str(folder), verbose=False)
+    return list(signatures)
 
 
 def _check_servable(folder: Path) -> None:
@@ -89,22 +92,18 @@ def _check_servable(folder: Path) -> None:
             raise RuntimeError(f"{node.name} ({node.op}) needs Python or XLA, which a stock TF Serving lacks.")
 
 
-def _write_warmup(path: Path, record: Record) -> None:
+def _write_warmup(path: Path, record: Record, signatures: Collection[str]) -> None:
     """The server replays these on loading, so the first real request is fast. They show a synthetic face."""
     frames = [tf.io.encode_jpeg(frame).numpy() for frame in synthetic_clip(0, "happiness", frames=3)]
     photo, fps = {"images": tf.constant(frames[:1])}, record.config.preprocess.fps
-    referenced = {"referenced": photo | {"references": photo["images"]}} if "neutral" in record.classes else {}
+    pair = photo | {"references": photo["images"]}
     clip = {"frames": tf.constant([frames]), "times": tf.constant([[0, 1 / fps, 2 / fps]], tf.float64)}
+    requests = {"serving_default": photo, "cropped": photo, "clip": clip, "cropped_clip": clip}
+    requests |= {"referenced": pair, "measured": pair}
     with tf.io.TFRecordWriter(str(path)) as writer:
-        for signature, inputs in {
-            "serving_default": photo,
-            "cropped": photo,
-            "clip": clip,
-            "cropped_clip": clip,
-            **referenced,
-        }.items():
+        for signature in sorted(requests.keys() & signatures):
             log = prediction_log_pb2.PredictionLog()
             log.predict_log.request.model_spec.signature_name = signature
-            for name, value in inputs.items():
+            for name, value in requests[signature].items():
                 log.predict_log.request.inputs[name].CopyFrom(tf.make_tensor_proto(value))
             writer.write(log.SerializeToString())

@@ -8,8 +8,9 @@ import tensorflow as tf
 
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.record import Source
-from fer_tf.inference.reference import shows
+from fer_tf.inference.reference import shows, takes_reference
 from fer_tf.serving.decoding import decode
+from fer_tf.vision.alignment import resize_face
 from fer_tf.vision.appearance import appearance_distances
 from fer_tf.vision.clip import MAX_FRAMES, MAX_SIGHTINGS, growing_array, tick
 from fer_tf.vision.follower import Sightings, follower, sightings_spec
@@ -17,13 +18,14 @@ from fer_tf.vision.tracking import MAX_FACES, STATE_SPEC, initial_state
 
 Outputs = dict[str, tf.Tensor]
 IMAGES = [tf.TensorSpec([None], tf.string, "images")]
+PAIRS = [*IMAGES, tf.TensorSpec([None], tf.string, "references")]
 CLIPS = [tf.TensorSpec([None, None], tf.string, "frames"), tf.TensorSpec([None, None], tf.float64, "times")]
 
 
 class Signatures:
     def __init__(self, model: TrainedModel) -> None:
-        self.model = model
-        self.settings = model.record.config.preprocess
+        self.model, self.config = model, model.record.config
+        self.settings = self.config.preprocess
         self.classes = model.record.classes
         self.score_track = model.track_scorer(compiled=False)
         self._look = {  # Each is traced once, whichever signatures call it.
@@ -32,19 +34,24 @@ class Signatures:
         }
 
     def by_name(self) -> dict[str, tuple[Callable[..., Outputs], list[tf.TensorSpec]]]:
-        referenced = {"referenced": (self.referenced, [*IMAGES, tf.TensorSpec([None], tf.string, "references")])}
-        return (referenced if "neutral" in self.classes else {}) | {
-            "serving_default": (partial(self.photos, cropped=False), IMAGES),
-            "cropped": (partial(self.photos, cropped=True), IMAGES),
-            "clip": (partial(self.clips, cropped=False), CLIPS),
-            "cropped_clip": (partial(self.clips, cropped=True), CLIPS),
-            "metadata": (self.metadata, [tf.TensorSpec([None], tf.string, "anything")]),
-        }
+        referenced = {"referenced": (self.referenced, PAIRS)}
+        measured = {"measured": (self.measured, PAIRS)} if self.config.reads_reference else {}
+        return (
+            (referenced if takes_reference(self.config, self.classes) else {})
+            | measured
+            | {
+                "serving_default": (partial(self.photos, cropped=False), IMAGES),
+                "cropped": (partial(self.photos, cropped=True), IMAGES),
+                "clip": (partial(self.clips, cropped=False), CLIPS),
+                "cropped_clip": (partial(self.clips, cropped=True), CLIPS),
+                "metadata": (self.metadata, [tf.TensorSpec([None], tf.string, "anything")]),
+            }
+        )
 
     def photos(self, images: tf.Tensor, *, cropped: bool) -> Outputs:
         kinds = (tf.string, tf.int32, *[tf.float32] * 3)
         found = tf.map_fn(
-            lambda data: self._look[cropped](data)[:-1], images, fn_output_signature=kinds, parallel_iterations=2
+            lambda data: self._look[cropped](data)[:-2], images, fn_output_signature=kinds, parallel_iterations=2
         )
         return self._faces(*found, cropped=cropped)
 
@@ -52,14 +59,18 @@ class Signatures:
         """Each image with a photo of one person at rest, whose largest face corrects that person's scores."""
 
         def one(pair: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            kinds = (tf.string, tf.int32, *[tf.float32] * 4)
+            kinds = (tf.string, tf.int32, *[tf.float32] * 4, tf.uint8)
             # In a loop, so that the server builds one more copy of the networks, and not two.
-            status, count, boxes, angles, scores, looks = tf.map_fn(self._look[False], pair, fn_output_signature=kinds)
+            both = tf.map_fn(self._look[False], pair, fn_output_signature=kinds)
+            status, count, boxes, angles, scores, looks, crops = both
             main = tf.argmax(boxes[1, :, 2] * boxes[1, :, 3])
             usable = status[1] == "ok"
             faces = tf.where(usable, count[0], 0)
             person = _padded(shows(appearance_distances(looks[0, :faces], looks[1, main][None])[:, 0], faces)[:, None])
-            corrected = self.model.record.corrections.frame.apply(scores[0], scores[1, main], self.classes)
+            if self.config.reads_reference:
+                corrected = self.model.score_measured(crops[0, tf.argmax(person[:, 0])][None], crops[1, main])
+            else:
+                corrected = self.model.record.corrections.frame.apply(scores[0], scores[1, main], self.classes)
             scores = tf.where(person, corrected, scores[0])
             parts = (_padded(part[:faces]) for part in (boxes[0], angles[0], scores))
             return tf.where(usable, status[0], "bad_reference"), faces, *parts, person[:, 0]
@@ -70,6 +81,19 @@ class Signatures:
         )
         faces = self._faces(*found, cropped=False)
         return faces | {"referenced": person[:, : tf.shape(faces["labels"])[1]]}
+
+    def measured(self, images: tf.Tensor, references: tf.Tensor) -> Outputs:
+        """Faces, each with a face of the same person, for a network that reads a reference."""
+
+        def one(pair: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            (face, status), (rest, its_status) = decode(pair[0]), decode(pair[1])
+            status = tf.where(its_status == "ok", status, "bad_reference")
+            face, rest = (resize_face(each, self.settings) for each in (face, rest))
+            return status, tf.where(status == "ok", self.model.score_measured(face[None], rest)[0], 0.0)
+
+        pairs = tf.stack([images, references], 1)
+        status, scores = tf.map_fn(one, pairs, fn_output_signature=(tf.string, tf.float32), parallel_iterations=2)
+        return self._one_each(scores, status)
 
     def clips(self, frames: tf.Tensor, times: tf.Tensor, *, cropped: bool) -> Outputs:
         def one(clip: tuple[tf.Tensor, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
@@ -85,8 +109,7 @@ class Signatures:
         frames = tf.where(_server_padding(frames, times), "", frames)
         kinds = (tf.string, tf.float32)
         status, scores = tf.map_fn(one, (frames, times), fn_output_signature=kinds, parallel_iterations=1)
-        label = self._labels(scores, status == "ok")
-        return {"probabilities": scores, "label": label, "status": status, "classes": self._class_names(status)}
+        return self._one_each(scores, status)
 
     def metadata(self, anything: tf.Tensor) -> Outputs:
         """The record keeps its terms, but a server's clients are not told whose faces it was trained on."""
@@ -100,7 +123,7 @@ class Signatures:
         }
 
     def _photo(self, data: tf.Tensor, *, cropped: bool) -> tuple[tf.Tensor, ...]:
-        """Its status and count of faces; then their boxes, angles, scores and appearances, padded."""
+        """Its status and count of faces; then their boxes, angles, scores, appearances and crops, padded."""
         image, status = decode(data)
         _, seen = follower(self.settings, cropped).step(initial_state(), image, 0.0)
         status = _final_status(status, seen, tf.size(seen.ids) > MAX_FACES)
@@ -108,8 +131,12 @@ class Signatures:
         scores = tf.cond(
             count > 0, lambda: self.model.score_faces(seen.faces), lambda: tf.zeros([0, len(self.classes)])
         )
-        parts = (seen.boxes, seen.angles, scores, tf.cast(seen.appearances, tf.float32))
+        parts = (seen.boxes, seen.angles, scores, tf.cast(seen.appearances, tf.float32), seen.faces)
         return status, count, *(_padded(part[:count]) for part in parts)
+
+    def _one_each(self, scores: tf.Tensor, status: tf.Tensor) -> Outputs:
+        label = self._labels(scores, status == "ok")
+        return {"probabilities": scores, "label": label, "status": status, "classes": self._class_names(status)}
 
     def _faces(self, *found: tf.Tensor, cropped: bool) -> Outputs:
         status, count, boxes, angles, scores = found
@@ -178,4 +205,4 @@ def _final_status(status: tf.Tensor, seen: Sightings, too_many: tf.Tensor) -> tf
 
 
 def _padded(rows: tf.Tensor) -> tf.Tensor:
-    return tf.pad(rows, [[0, MAX_FACES - tf.shape(rows)[0]], [0, 0]])
+    return tf.pad(rows, [[0, MAX_FACES - tf.shape(rows)[0]], *[[0, 0]] * (rows.shape.rank - 1)])

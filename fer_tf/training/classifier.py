@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from fer_tf.config import Config, Schedule
 from fer_tf.nn.scoring import clip_scorer, run_model
-from fer_tf.pipelines.batches import targets_of, training_batches
+from fer_tf.pipelines.batches import Batches, targets_of, training_batches
 from fer_tf.training.calibration import rebalance
 from fer_tf.training.checkpoint import History
 from fer_tf.training.loop import Learner, Objective, fit
@@ -17,6 +17,8 @@ from fer_tf.training.split import TrainingSide
 from fer_tf.training.strategy import get_strategy, precision
 from fer_tf.training.transfer import Start, copy_weights
 from fer_tf.vision.windows import Windows
+
+Forward = Callable[[Windows], Windows]
 
 
 def first_network(build: Callable, classes: Sequence[str], config: Config, start: Start | None) -> keras.Model:
@@ -30,14 +32,23 @@ def first_network(build: Callable, classes: Sequence[str], config: Config, start
 
 
 def train_classifier(
-    model: keras.Model, side: TrainingSide, config: Config, folder: Path, side_weight: float = 1.0
+    model: keras.Model,
+    side: TrainingSide,
+    config: Config,
+    folder: Path,
+    side_weight: float = 1.0,
+    batches: Batches | None = None,
+    forward: Forward | None = None,
 ) -> History:
-    """`side_weight` is that of each "NAME_logits" output's loss, beside 1 for "logits"."""
-    batches = training_batches(side.train, side.classes, config)
+    """`side_weight` is that of each "NAME_logits" output's loss, beside 1 for "logits".
+
+    A method may bring its own `batches`, and its own way from one of them to those outputs.
+    """
+    batches = batches or training_batches(side.train, side.classes, config)
     with get_strategy().scope():
         optimizer = adam(config.train, config.train.epochs * batches.steps_per_epoch)
     keep_best = "val_accuracy" if config.train.keep == "best" and side.validation else None
-    objective = classification(model, optimizer, config, side_weight)
+    objective = classification(model, optimizer, config, side_weight, forward)
     history = fit(objective, batches, config.train.epochs, folder, _validator(model, side, config), keep_best)
     rebalance(model, targets_of(side.train, side.classes), config.train.balance)
     return history
@@ -56,10 +67,14 @@ def adam(schedule: Schedule, steps: int, beta_1: float = 0.9) -> keras.Optimizer
 
 
 def classification(
-    model: keras.Model, optimizer: keras.Optimizer, config: Config, side_weight: float = 1.0
+    model: keras.Model,
+    optimizer: keras.Optimizer,
+    config: Config,
+    side_weight: float = 1.0,
+    forward: Forward | None = None,
 ) -> Objective:
     def measure(batch: Windows) -> dict[str, tf.Tensor]:
-        outputs, total = run_model(model, batch, training=True), 0.0
+        outputs, total = forward(batch) if forward else run_model(model, batch, training=True), 0.0
         measures: dict[str, tf.Tensor] = {}
         for head in _heads(model):
             logits, target = outputs[f"{head}logits"], batch.get(f"{head}target", batch["target"])

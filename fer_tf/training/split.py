@@ -19,6 +19,12 @@ class Neutrals(NamedTuple):
     first_frames: bool = False
     comparable: bool = True  # Whether a subject looks alike in all samples.
 
+    @staticmethod
+    def of(side: Sequence[Prepared], references: Sequence[Prepared], dataset: Dataset) -> "Neutrals":
+        subjects = set(subjects_of(item.sample for item in side))
+        own = [item for item in usable(references) if item.sample.subject in subjects]
+        return Neutrals(own, dataset.starts_neutral, dataset.one_setting)
+
 
 class TrainingSide(NamedTuple):
     """All that training may see of a fold. Its test samples are not here."""
@@ -36,16 +42,11 @@ class TrainingSide(NamedTuple):
 class FoldData(NamedTuple):
     training: TrainingSide
     test: Sequence[Prepared]
-    test_neutrals: Neutrals = Neutrals()  # Only for a report's pictures and errors; no score uses them.
+    test_neutrals: Neutrals = Neutrals()  # For the report, and for --reference. No plain score uses them.
     twins: Sequence[Prepared] = ()  # Kept from training, because a held-out sample has some of the same content.
 
 
 def split_fold(fold: Fold, items: Sequence[Prepared], references: Sequence[Prepared], dataset: Dataset) -> FoldData:
-    def neutrals(side: Sequence[Prepared]) -> Neutrals:
-        subjects = set(subjects_of(item.sample for item in side))
-        own = [item for item in usable(references) if item.sample.subject in subjects]
-        return Neutrals(own, dataset.starts_neutral, dataset.one_setting)
-
     item_of = {item.sample: item for item in items}
     train, validation, test = ([item_of[s] for s in side] for side in (fold.train, fold.validation, fold.test))
     train, twins = _without_twins(usable(train), [*validation, *test])
@@ -53,8 +54,8 @@ def split_fold(fold: Fold, items: Sequence[Prepared], references: Sequence[Prepa
     if not train:
         copies = f": {len(twins):,} are copies or near-copies of held-out ones" if twins else ""
         raise UserError(f"Fold {fold.name} has no usable training sample{copies}. Add data, or use --protocol all.")
-    training = TrainingSide(train, validation, dataset.classes, neutrals([*train, *validation]))
-    return FoldData(training, test, neutrals(test), twins + more_twins)
+    training = TrainingSide(train, validation, dataset.classes, Neutrals.of([*train, *validation], references, dataset))
+    return FoldData(training, test, Neutrals.of(test, references, dataset), twins + more_twins)
 
 
 def _without_twins(items: Sequence[Prepared], held_out: Sequence[Prepared]) -> tuple[list[Prepared], list[Prepared]]:

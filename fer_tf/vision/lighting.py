@@ -18,6 +18,12 @@ def normalize_lighting(grey: Any) -> tf.Tensor:
     return equalize_contrast(difference_of_gaussians(correct_gamma(grey)))
 
 
+def level_lighting(grey: tf.Tensor) -> tf.Tensor:
+    """Not in the papers: float32 [B, S, S] in percent of its own blur. The light goes, and the features stay."""
+    side, lifted = grey.shape[1], grey + 4  # Black is mostly noise.
+    return tf.minimum(100 * lifted / _blur(lifted, side / 6, side // 2), 255)
+
+
 def correct_gamma(grey: Any) -> tf.Tensor:
     """Equation 1."""
     return _power(tf.cast(grey, tf.float32) / 255, GAMMA)
@@ -45,14 +51,14 @@ def _power(values: tf.Tensor, exponent: float) -> tf.Tensor:
 
 
 @full_precision()
-def _blur(images: tf.Tensor, sigma: float) -> tf.Tensor:
+def _blur(images: tf.Tensor, sigma: float, radius: int = RADIUS) -> tf.Tensor:
     """Two matrix products: on face crops, far faster than a one-channel convolution."""
     _, height, width = images.shape
-    return _blur_matrix(height, sigma) @ images @ _blur_matrix(width, sigma).T
+    return _blur_matrix(height, sigma, radius) @ images @ _blur_matrix(width, sigma, radius).T
 
 
-def _blur_matrix(length: int, sigma: float) -> np.ndarray:
-    taps = np.arange(-RADIUS, RADIUS + 1)
+def _blur_matrix(length: int, sigma: float, radius: int) -> np.ndarray:
+    taps = np.arange(-radius, radius + 1)
     kernel = np.exp(-(taps**2) / (2 * sigma**2))
     rows = np.arange(length)[:, None]
     matrix = np.zeros((length, length))

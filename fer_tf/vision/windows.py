@@ -6,6 +6,7 @@ from fer_tf.config import Config
 from fer_tf.vision.clip import Clip, appearance, describe, describe_stills
 
 # "face": uint8 [N, S, S, C]. With flow, "motion": int8 [N, S, S, 2L], as x, y, x, y, ...
+# To compare it with a reference, "crop": the face without the lighting chain.
 Windows = dict[str, tf.Tensor]
 
 MAX_TRAIN_WINDOWS = 32  # So that one long clip cannot drown the others.
@@ -84,7 +85,10 @@ def _frames_of(starts: tf.Tensor, length: tf.Tensor, config: Config) -> tf.Tenso
 
 
 def _gather(clip: Clip, frames: tf.Tensor, config: Config) -> Windows:
-    windows = {"face": tf.gather(appearance(clip), frames[:, min(config.sampling.face_offset, frames.shape[1] - 1)])}
+    shown = frames[:, min(config.sampling.face_offset, frames.shape[1] - 1)]
+    windows = {"face": tf.gather(appearance(clip), shown)}
+    if config.uses_references:
+        windows["crop"] = tf.gather(clip["face"], shown)
     if "flow" in clip:
         size, fields = clip["flow"].shape[1], frames.shape[1]
         vectors = tf.bitcast(tf.gather(clip["flow"], frames), tf.int16)  # As one number, x and y move twice as fast.

@@ -22,10 +22,14 @@ class Channel:
 
 
 def features(image: Any, name: str, config: Any, sees_face: bool = True) -> Any:
-    """Of an image of any size in 0..255. A channel that sees the face may be a backbone instead."""
-    if not (sees_face and (backbone := BACKBONES.get(config.backbone))):
+    """Of an image of any size in 0..255. A channel may be a backbone instead."""
+    if not ((backbone := BACKBONES.get(config.backbone)) and (sees_face or config.flow_has_backbone)):
         return _seventeen_convolutions(_resized(centred(image), SIDE), config.channel, name)
-    x = _resized(backbone.scaled(image, config), backbone.side(config))
+    # A backbone may take out a face's contrast, but that of a flow tells how far the face has moved.
+    x, side = (
+        (backbone.scaled(image, config), backbone.side(config)) if sees_face else (centred(image), config.flow.side)
+    )
+    x = _resized(x, side)
     for stage in backbone.stages(config):
         x = stage.apply(x, name)
     return layers.GlobalAveragePooling2D()(x)

@@ -1,6 +1,7 @@
 """Section 3.1: the CycleGAN between faces X and inter-class images Y. Images go in and out in 0..255."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import keras
@@ -9,7 +10,7 @@ import tensorflow as tf
 from keras import layers
 
 from fer_tf.methods.four_channel.settings import FourChannelConfig, Gan
-from fer_tf.nn.layers import serializable
+from fer_tf.nn.layers import Convolution, serializable
 from fer_tf.training.loop import Learner, Objective
 from fer_tf.vision.windows import Windows
 
@@ -31,12 +32,13 @@ def cyclegan_losses(gan: CycleGan, x: tf.Tensor, y: tf.Tensor, settings: Gan) ->
             return tf.reduce_mean((logits - float(real)) ** 2, (1, 2, 3))
         return tf.reduce_mean(tf.nn.softplus(-logits if real else logits), (1, 2, 3))  # -log D, or -log(1 - D).
 
-    fake_y, fake_x = gan.k(x), gan.r(y)
+    k, r = (partial(generator, training=True) for generator in (gan.k, gan.r))
+    fake_y, fake_x = k(x), r(y)
     on_fake_y, on_fake_x = gan.d_y(fake_y), gan.d_x(fake_x)
     judge_y = cost(gan.d_y(y), True) + cost(on_fake_y, False)  # Minus equation 1.
     judge_x = cost(gan.d_x(x), True) + cost(on_fake_x, False)  # Minus equation 2.
     fooling = cost(on_fake_y, True) + cost(on_fake_x, True)  # Their non-saturating form.
-    cycle = distance(gan.r(fake_y), x) + distance(gan.k(fake_x), y)  # Equation 3.
+    cycle = distance(r(fake_y), x) + distance(k(fake_x), y)  # Equation 3.
     paired = distance(fake_y, y)
     return {
         "generator_loss": fooling + LAMBDA * cycle + settings.paired_weight * paired,  # Equation 4.
@@ -75,7 +77,7 @@ def build_cyclegan(config: FourChannelConfig) -> CycleGan:
 
 def build_generator(config: FourChannelConfig) -> keras.Model:
     face = config.preprocess.input_shape
-    return _generator(face, 3 if config.gan.image == "tvl1" else face[-1], config.gan, "k")
+    return _generator(face, face[-1] if config.gan.image == "difference" else 3, config.gan, "k")
 
 
 def _generator(shape: tuple, channels_out: int, settings: Gan, name: str) -> keras.Model:
@@ -104,11 +106,11 @@ def _discriminator(shape: tuple, settings: Gan, name: str) -> keras.Model:
     return keras.Model(image, _convolution(1, 4, 1, f"{name}_out")(layers.LeakyReLU(0.2)(x)), name=name)
 
 
-def _normed(x: Any, filters: int, kernel: int, stride: int, name: str, kind: type = layers.Conv2D) -> Any:
+def _normed(x: Any, filters: int, kernel: int, stride: int, name: str, kind: type = Convolution) -> Any:
     return InstanceNorm(name=f"{name}_norm")(_convolution(filters, kernel, stride, name, kind, use_bias=False)(x))
 
 
-def _convolution(filters: int, kernel: int, stride: int, name: str, kind: type = layers.Conv2D, **more: Any) -> Any:
+def _convolution(filters: int, kernel: int, stride: int, name: str, kind: type = Convolution, **more: Any) -> Any:
     start = keras.initializers.RandomNormal(stddev=0.02)
     return kind(filters, kernel, stride, "same", kernel_initializer=start, name=name, **more)
 

@@ -1,8 +1,10 @@
 """The whole network of figure 2, and its training: the generator, then the channels, then the fusion weights."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import keras
@@ -17,16 +19,18 @@ from fer_tf.methods.four_channel import report
 from fer_tf.methods.four_channel.channels import classifier, features
 from fer_tf.methods.four_channel.cyclegan import build_cyclegan, build_generator, cyclegan_objective, distance
 from fer_tf.methods.four_channel.fusion import CHANNELS, GRID, Fusion, score_grid
-from fer_tf.methods.four_channel.interclass import pair_up
-from fer_tf.methods.four_channel.settings import PRESETS, FourChannelConfig
+from fer_tf.methods.four_channel.measured import channel_batches, measured_scorer, mixed_forward
+from fer_tf.methods.four_channel.pairs import pair_up
+from fer_tf.methods.four_channel.settings import MEASURED_SHARE, PRESETS, FourChannelConfig
 from fer_tf.methods.protocol import Evidence, Fitted, Method, Section
+from fer_tf.nn.layers import folded
 from fer_tf.nn.scoring import clip_scorer, infer
 from fer_tf.nn.weights import Weights, assign_weights, weights_of
 from fer_tf.training.checkpoint import History
 from fer_tf.training.classifier import adam, first_network, train_classifier
 from fer_tf.training.cost import multiplications
 from fer_tf.training.loop import fit
-from fer_tf.training.split import TrainingSide
+from fer_tf.training.split import FoldData, TrainingSide
 from fer_tf.training.strategy import get_strategy
 from fer_tf.training.transfer import Start
 
@@ -41,15 +45,16 @@ Without BAUM, begin with RAVDESS instead (non-commercial use only):
 
 
 class FourChannel(Method[FourChannelConfig]):
-    settings, presets, examine = FourChannelConfig, PRESETS, staticmethod(report.judge_generator)
+    settings, presets, measured_scorer = FourChannelConfig, PRESETS, staticmethod(measured_scorer)
 
     def network(self, config: FourChannelConfig, classes: int) -> keras.Model:
         """Input: "face" in 0..255. Outputs: "probabilities"; "generated"; each channel's and each pair's scores."""
         face, generator = keras.Input(config.preprocess.input_shape, name="face"), build_generator(config)
         generator.trainable = False
         outputs = {"generated": generator(face)}
+        outputs["generated"].name = "interclass"  # As an input of `channels_of`.
         grey, made = (x if x.shape[-1] == 1 else ops.image.rgb_to_grayscale(x) for x in (face, outputs["generated"]))
-        if config.gan.image == "tvl1":  # Grey would mix x, y and magnitude beyond recovery.
+        if config.gan.image != "difference":  # Grey would mix x and y beyond recovery.
             made = outputs["generated"]
         for index, (name, image) in enumerate(zip(CHANNELS, (grey, grey, made, made), strict=True)):
             x = features(image, name, config, sees_face=index < 2)
@@ -78,8 +83,11 @@ class FourChannel(Method[FourChannelConfig]):
             start = start._replace(weights=channels)
         network = first_network(self.network, side.classes, config, start)
         assign_weights(network.get_layer("k"), generator)
+        if start and config.flow_has_backbone and start.config.method != config.method:
+            _read_last_channel(network)
+        batches, forward = channel_batches(side, config), mixed_forward(network)
         # The channels share no weight, so under Adam their summed loss trains each as if it were alone.
-        histories["channels"] = train_classifier(network, side, config, folder / "channels")
+        histories["channels"] = train_classifier(network, side, config, folder / "channels", 1.0, batches, forward)
 
         fusion, searched = network.get_layer("fusion"), {}
         if side.validation:
@@ -94,6 +102,9 @@ class FourChannel(Method[FourChannelConfig]):
     def adapt(
         self, config: FourChannelConfig, dataset: Dataset, has_clips: bool, reused: Config | None
     ) -> FourChannelConfig:
+        share = config.flow.measured_share or MEASURED_SHARE * (config.reference != "none")
+        has_references = dataset.one_setting and len(subjects_of(dataset.samples)) in range(1, len(dataset.samples))
+        config = replace(config, flow=replace(config.flow, measured_share=share * has_references))
         if isinstance(reused, FourChannelConfig):  # Its generator needs the faces that it was trained on.
             preprocess = replace(reused.preprocess, fps=config.preprocess.fps)
             return replace(config, gan=replace(reused.gan, only=False), preprocess=preprocess)
@@ -112,8 +123,21 @@ class FourChannel(Method[FourChannelConfig]):
         )  # Each runs twice a step.
         return config.gan.epochs * gan + (0 if config.gan.only else super().cost(config))
 
+    def examine(self, weights: Weights, split: FoldData, config: FourChannelConfig) -> Evidence:
+        whole = partial(self.network, classes=len(split.training.classes))
+        return report.judge_generator(
+            folded(partial(build_generator if config.gan.only else whole, config), weights), split, config
+        )
+
     def report(self, folds: Mapping[str, Evidence], config: FourChannelConfig) -> Section:
         return report.section(folds, config, super().report(folds, config).pictures)
+
+
+def _read_last_channel(network: keras.Model) -> None:
+    """Weights that have learned faces start on the part of the image that looks like one, and not on x and y."""
+    for weight in network.trainable_weights:
+        if re.search(r"cnn[34]_[^/]*/kernel", weight.path) and weight.shape[2:3] == (3,):
+            weight.assign(weight.numpy().sum(2, keepdims=True) * np.float32([[0], [0], [1]]))
 
 
 def train_generator(side: TrainingSide, config: FourChannelConfig, folder: Path) -> tuple[Weights, History]:

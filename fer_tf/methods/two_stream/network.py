@@ -76,7 +76,7 @@ def _paper_group(number: int, settings: Streams, x: Any, stream: str) -> Any:
             x = layers.ReLU()(x)
     if number == 1 and settings.lrn:
         x = LocalResponseNorm()(x)
-    return x if last_group else layers.MaxPooling2D(3, 2, "same")(x)
+    return x if number > settings.pools else layers.MaxPooling2D(3, 2, "same")(x)
 
 
 @serializable

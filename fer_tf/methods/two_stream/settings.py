@@ -28,6 +28,7 @@ PRESETS: dict[str, dict] = {
 @dataclass(frozen=True)
 class Streams:
     width: float = between(0.01, 4, default=1.0)  # Multiplies the paper's filter counts.
+    pools: int = between(1, 4, default=4)  # So many groups end in a pool. Fewer leave a small face a larger last map.
     static: bool = True
     motion: bool = True
     shared_weights: bool = True
@@ -78,7 +79,7 @@ class TwoStreamConfig(Config):
         yield from super().idle()
         yield "resnet.side", "with the two-stream method, whose streams see preprocess.size"
         if self.backbone != "paper":
-            yield "two_stream.lrn two_stream.batch_norm", f"with backbone={self.backbone}"
+            yield "two_stream.lrn two_stream.batch_norm two_stream.pools", f"with backbone={self.backbone}"
         if self.two_stream.stream_vote and not self.has_stream_classifiers:
             yield "two_stream.stream_vote", "with one stream, or two_stream.stream_loss=0"
         if self.two_stream.stream_loss and not self.has_stream_classifiers:
