@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from fer_tf.config import Config
-from fer_tf.datasets import Dataset, subjects_of
+from fer_tf.datasets import Dataset
 from fer_tf.errors import UserError
 from fer_tf.inference.correction import require_neutral
 from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.reference import Reference, clock_of
 from fer_tf.pipelines.batches import clips_of
 from fer_tf.pipelines.items import Prepared
-from fer_tf.training.references import Offer, read_offers
+from fer_tf.training.references import Offer, has_references, read_offers
 
 KINDS = {"neutral": "one neutral recording", "others": "up to twelve other recordings, of any label,"}
 
@@ -38,7 +38,7 @@ def refuse_without_references(kind: str, data: Dataset, config: Config, classes:
     if kind == "none":
         return
     samples = [sample for sample in (*data.samples, *data.references) if sample.subject is not None]
-    if len(subjects_of(samples)) == len(samples) or not data.one_setting:
+    if not has_references(data):
         raise UserError(
             f"A reference is another recording of the same subject in the same setting, and {data.name} names none. "
             "Give a sheet with a subject column, or leave --reference out."

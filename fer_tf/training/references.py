@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fer_tf.config import Config
-from fer_tf.media import Segment
+from fer_tf.datasets import Dataset
+from fer_tf.media import Media, Segment
 from fer_tf.pipelines.batches import clips_of
 from fer_tf.pipelines.items import Prepared
 from fer_tf.training.split import Neutrals
@@ -33,6 +34,13 @@ MIXTURE = (
 class Offer(NamedTuple):
     items: tuple[Prepared, ...]
     frame: float | None = None
+
+
+def has_references(dataset: Dataset) -> bool:
+    """Whether any subject has two recordings in one setting."""
+    named = (sample for sample in (*dataset.samples, *dataset.references) if sample.subject is not None)
+    subjects = [subject for subject, _ in {(sample.subject, _whole(sample.media)) for sample in named}]
+    return dataset.one_setting and len(set(subjects)) < len(subjects)
 
 
 def offers_for(items: Sequence[Prepared], neutrals: Neutrals, kind: Kind) -> list[list[Offer]]:
@@ -80,7 +88,11 @@ def person_of(item: Prepared) -> tuple[str | None, int | None]:
 
 
 def _recording(item: Prepared) -> object:
-    return item.sample.media.whole if isinstance(item.sample.media, Segment) else item.content
+    return _whole(item.sample.media) if isinstance(item.sample.media, Segment) else item.content
+
+
+def _whole(media: Media) -> object:
+    return media.whole if isinstance(media, Segment) else media
 
 
 def _dealt(recordings: Sequence[Sequence[Prepared]], kind: Kind) -> list[Offer]:

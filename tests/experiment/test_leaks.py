@@ -14,7 +14,10 @@ from fer_tf.inference.storage import Stored
 
 COMMON = {"protocol": "holdout", "train": {"epochs": 2, "keep": "best", "balance": 0.5}}
 METHODS = {
-    "four-channel": ({"gan": {"targets": "template"}}, {"k_out/kernel", "cnn3_classifier/kernel", "fusion/shares"}),
+    "four-channel": (
+        {"gan": {"targets": "template"}, "reference": "neutral"},
+        {"k_out/kernel", "cnn3_classifier/kernel", "fusion/shares"},
+    ),
     "two-stream": (LEAD, {"static_stem/kernel", "motion_classifier/kernel", "shared_1/w"}),
 }
 
@@ -41,6 +44,7 @@ def test_other_test_faces_change_nothing_that_is_fitted(tmp_path, method):
     assert first.facts["histories"] == second.facts["histories"]  # The epoch is chosen on these.
     assert any("val_accuracy" in epochs[1] for epochs in first.facts["histories"].values() if epochs[1:])
     if method == "four-channel":
+        assert first.facts["referenced"] == [3, 3]  # From BAUM's neutral clips, which are no class.
         for name in ("templates", "fusion_scores"):
             np.testing.assert_equal(first.examples[name], second.examples[name])
         # BAUM-1a shows the same people as BAUM-1s, so that generator has seen its test subjects.

@@ -12,8 +12,9 @@ from scenes import EMPTY, SIDE, call, person, scores_of
 import fer_tf
 from fer_tf import predict
 from fer_tf.errors import UserError
+from fer_tf.inference.measuring import Measuring
 from fer_tf.inference.recognizer import Recognizer
-from fer_tf.media import write_video
+from fer_tf.media import Frame, write_video
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +59,28 @@ def test_a_model_that_reads_motion_takes_a_photo_as_the_reference(runs, tmp_path
     write_video(tmp_path / "a.mp4", [person(0)] * 8, 12)
     faces = list(fer_tf.load(runs("two-stream").folder).predict_video(tmp_path / "a.mp4", per=per, reference=person(0)))
     assert {(face.label, face.referenced) for face in faces} == {("neutral", True)}
+
+
+def test_a_four_channel_model_measures_the_person_alone_and_alike_in_photos_and_frames(runs):
+    recognizer, group = (
+        fer_tf.load(runs("four-channel").folder),
+        np.hstack([person(who, "happiness", 5) for who in (0, 1)]),
+    )
+    plain, rest = recognizer.predict(group), recognizer.reference(person(1))
+    faces, other = (recognizer.predict(group, reference=each) for each in (rest, person(1, "surprise", 11)))
+    theirs = [face.box[0] >= SIDE for face in faces]
+    assert [face.referenced for face in faces] == theirs and rest.rests is None
+    for unlike in (plain, other):
+        assert (np.abs(scores_of(faces) - scores_of(unlike)).max(1) > 1e-5).tolist() == theirs
+    (frame,) = recognizer.predict_frames([Frame(0.0, group.copy)], reference=rest)
+    np.testing.assert_allclose(scores_of(frame), scores_of(faces), atol=1e-5)
+
+
+@pytest.mark.parametrize(("shown", "expected"), [([0, 0, 0, 0], [0.6, 0.4]), ([0, 0, 1, 1], [0.63, 0.37])])
+def test_a_references_mean_scores_count_as_far_as_its_frames_differ(shown, expected):
+    table = np.array([[0.7, 0.3], [0.2, 0.8], [0.6, 0.4]])
+    plain = SimpleNamespace(score_measured=lambda faces, reference: table[faces])
+    np.testing.assert_allclose(Measuring.of([np.array(shown)], plain).score_faces([2])[0], expected, atol=0.005)
 
 
 def test_the_rows_say_whom_it_corrected_and_the_command_if_it_was_nobody(recognizer, tmp_path, capfd, monkeypatch):

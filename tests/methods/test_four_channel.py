@@ -6,13 +6,20 @@ import tensorflow as tf
 import trees
 from tiny import build_model, face_clip, prepare, tiny_config
 
+from fer_tf import experiment
+from fer_tf.config import Augment
 from fer_tf.datasets import open_dataset
 from fer_tf.methods.four_channel.cyclegan import build_cyclegan, cyclegan_losses
-from fer_tf.methods.four_channel.fusion import GRID, score_grid
-from fer_tf.methods.four_channel.interclass import interclass_images, pair_up
+from fer_tf.methods.four_channel.fusion import CHANNELS, GRID, score_grid
+from fer_tf.methods.four_channel.interclass import interclass_images
+from fer_tf.methods.four_channel.measured import channel_batches, mixed_forward
+from fer_tf.methods.four_channel.pairs import pair_up
 from fer_tf.nn.scoring import run_model
+from fer_tf.nn.weights import weights_of
 from fer_tf.pipelines.batches import clips_of
-from fer_tf.training.split import Neutrals
+from fer_tf.pipelines.items import usable
+from fer_tf.training.classifier import first_network
+from fer_tf.training.split import Neutrals, TrainingSide
 from fer_tf.training.strategy import precision
 
 CONFIG = tiny_config(method="four-channel")
@@ -45,8 +52,68 @@ def test_the_flow_image_of_a_dropped_jaw_points_down():
     neutral = face_clip(0, "neutral")[0][40:136:2, 32:128:2]
     dropped = neutral.copy()
     dropped[34:, 16:32] = neutral[32:-2, 16:32]
-    x, y, magnitude = interclass_images(tf.constant(neutral[None]), tf.constant(dropped[None]), CONFIG)[0, 38, 24]
+    config = tiny_config(method="four-channel", gan={"image": "tvl1"})
+    x, y, magnitude = interclass_images(tf.constant(neutral[None]), tf.constant(dropped[None]), config, False)[
+        0, 38, 24
+    ]
     assert abs(x - 127.5) < 20 and y > 170 and magnitude > 85
+
+
+def test_other_light_on_the_reference_changes_the_image_far_less_than_an_expression_does():
+    neutral, smile = (
+        np.float32(face_clip(0, label)[-1][None, 40:136:2, 32:128:2]) for label in ("neutral", "happiness")
+    )
+    relit = neutral * np.linspace(0.4, 0.8, 48, dtype=np.float32)[:, None]
+    light, expression = (
+        interclass_images(neutral, each, CONFIG, False)[0, 26:44, 12:36] - 127.5 for each in (relit, smile)
+    )
+    assert np.abs(light).mean() < np.abs(expression).mean() / 3
+
+
+@pytest.fixture(scope="module")
+def side(sheet):
+    data = open_dataset(str(sheet))
+    return TrainingSide(usable(prepare(data.samples, CONFIG.preprocess)), [], data.classes)
+
+
+def with_augment(**changes):
+    return replace(CONFIG, augment=replace(Augment(flip=False), **changes), train=replace(CONFIG.train, batch_size=12))
+
+
+def first(batches):
+    return next(batches.from_epoch(0).as_numpy_iterator())
+
+
+def test_the_generators_targets_move_with_the_face_and_keep_out_its_light(side):
+    plain, changed = (
+        first(pair_up(side.train, side.neutrals, config).for_training(side.classes))
+        for config in (with_augment(), with_augment(flip=True, contrast=0.5))
+    )
+    assert np.abs(plain["face"].mean((1, 2, 3)) - changed["face"].mean((1, 2, 3))).mean() > 5
+    mirrored = 127.5 + (plain["interclass"][:, :, ::-1] - 127.5) * [-1, 1, 1]
+    misses = np.array([np.abs(changed["interclass"] - each).max((1, 2, 3)) for each in (plain["interclass"], mirrored)])
+    assert misses.min(0).max() < 0.1 and set(misses.argmin(0)) == {0, 1}
+
+
+def test_mixup_is_for_the_static_channels_and_the_flow_channels_read_either_image(side):
+    plain, batch = (first(channel_batches(side, with_augment(mixup=share))) for share in (0.0, 0.5))
+    for name in ("unblended", "interclass", "target"):
+        np.testing.assert_array_equal(batch[name], plain[name])
+    assert not np.allclose(batch["face"], plain["face"]) and not np.allclose(batch["cnn2_target"], batch["target"])
+    assert 0 < batch["measures"].sum() < 12 and "cnn3_target" not in batch
+    forward, batch = mixed_forward(build_model(CONFIG, 3)), tf.nest.map_structure(tf.constant, batch)
+    with tf.GradientTape() as tape:
+        tape.watch(batch["interclass"])
+        loss = forward(batch)["cnn3_logits"] ** 2
+    assert np.any(tape.gradient(loss, batch["interclass"]), (1, 2, 3)).tolist() == batch["measures"].numpy().tolist()
+
+
+def test_default_starts_all_four_channels(sheet):
+    plan = experiment.plan(sheet, method="four-channel")
+    weights = weights_of(first_network(build_model, plan.dataset.classes, plan.config, plan.inherited.start.as_start()))
+    for channel in CHANNELS:
+        name = "layer3_1_conv2/kernel"
+        np.testing.assert_array_equal(weights[f"{channel}_{name}"], plan.inherited.start.weights[f"cnn_{name}"])
 
 
 def test_a_template_is_the_mean_difference_from_each_subjects_own_neutral_face(tmp_path):
@@ -54,7 +121,7 @@ def test_a_template_is_the_mean_difference_from_each_subjects_own_neutral_face(t
     dataset = open_dataset(*trees.build_baum(tmp_path, lambda *take: face_clip(*take)[-1:]))
     items, references = (prepare(samples, config.preprocess) for samples in (dataset.samples, dataset.references))
     face = {
-        item: np.float32(clip["lit"][0])
+        item: np.float32(clip["face"][0])
         for item, clip in zip(items + references, clips_of(items + references, config), strict=True)
     }
     neutral = {item.sample.subject: face[item] for item in references}

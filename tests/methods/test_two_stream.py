@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
-from tiny import LEAD, prepare, tiny_config
+from tiny import LEAD, build_model, prepare, tiny_config
 
 from fer_tf.config import merge
 from fer_tf.datasets import open_dataset
 from fer_tf.methods.two_stream import method as methods
 from fer_tf.nn.weights import weights_of
 from fer_tf.pipelines.items import usable
+from fer_tf.training.classifier import adam
 from fer_tf.training.split import TrainingSide
 
 
@@ -37,3 +40,13 @@ def test_there_is_no_lead_without_motion():
     for change in ({"augment": {"still_share": 1.0}}, {"two_stream": {"motion": False}}):
         config = tiny_config(**LEAD | change)
         assert not config.motion_goes_first
+
+
+def test_weight_decay_spares_the_shared_weights():
+    config = tiny_config()
+    network, optimizer = build_model(config, 3), adam(replace(config.train, warmup=0.0, weight_decay=10.0), 1)
+    network.set_weights([np.ones_like(each) for each in network.get_weights()])
+    before = weights_of(network)
+    optimizer.apply([np.zeros(each.shape, np.float32) for each in network.trainable_weights], network.trainable_weights)
+    decayed = changed(before, weights_of(network))
+    assert "static" in decayed and "shared" not in decayed

@@ -109,7 +109,7 @@ def test_every_frame_through_the_server_equals_every_frame_here(served, runs, sh
     np.testing.assert_allclose(*map(scores, found), atol=1e-3)
 
 
-@pytest.mark.parametrize("method", ["two-stream", "static"])
+@pytest.mark.parametrize("method", METHODS)
 def test_a_reference_corrects_the_same_person_to_the_same_scores_here_and_there(served, runs, method):
     here, there = fer_tf.load(runs(method).folder), fer_tf.connect(f"{served}/{method}")
     group, alone = np.hstack([person(0, "happiness", 5), person(1, "happiness", 5)]), person(2, "anger", 9)

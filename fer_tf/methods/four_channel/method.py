@@ -30,6 +30,7 @@ from fer_tf.training.checkpoint import History
 from fer_tf.training.classifier import adam, first_network, train_classifier
 from fer_tf.training.cost import multiplications
 from fer_tf.training.loop import fit
+from fer_tf.training.references import has_references
 from fer_tf.training.split import FoldData, TrainingSide
 from fer_tf.training.strategy import get_strategy
 from fer_tf.training.transfer import Start
@@ -103,8 +104,7 @@ class FourChannel(Method[FourChannelConfig]):
         self, config: FourChannelConfig, dataset: Dataset, has_clips: bool, reused: Config | None
     ) -> FourChannelConfig:
         share = config.flow.measured_share or MEASURED_SHARE * (config.reference != "none")
-        has_references = dataset.one_setting and len(subjects_of(dataset.samples)) in range(1, len(dataset.samples))
-        config = replace(config, flow=replace(config.flow, measured_share=share * has_references))
+        config = replace(config, flow=replace(config.flow, measured_share=share * has_references(dataset)))
         if isinstance(reused, FourChannelConfig):  # Its generator needs the faces that it was trained on.
             preprocess = replace(reused.preprocess, fps=config.preprocess.fps)
             return replace(config, gan=replace(reused.gan, only=False), preprocess=preprocess)

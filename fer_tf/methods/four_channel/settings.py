@@ -105,6 +105,8 @@ class FourChannelConfig(Config):
         yield from super().idle()
         if self.backbone == "paper":
             yield "flow.side", "without a backbone"
+        if self.flow_has_backbone:
+            yield "channel.width channel.residual", "where all four channels are the backbone"
         if self.generator:
             faces = "preprocess.size preprocess.colour preprocess.lighting preprocess.flow preprocess.flow_bound"
             yield f"gan {faces}", "with --generator, which brings its own"
