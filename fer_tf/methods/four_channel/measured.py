@@ -30,7 +30,7 @@ def measured_scorer(network: keras.Model, config: FourChannelConfig) -> Callable
 
     def score(faces: tf.Tensor, reference: tf.Tensor) -> tf.Tensor:
         windows = still_windows(faces, config) | {"neutral": tf.repeat(reference[None], tf.shape(faces)[0], 0)}
-        logits = []
+        logits: list[tf.Tensor] = []
         for view in views_of(windows, config):
             image = interclass_images(view["neutral"], view["crop"], config, compiled=False)
             logits += run_model(channels, view | {"interclass": image}).values()

@@ -137,7 +137,7 @@ def _read_last_channel(network: keras.Model) -> None:
     """Weights that have learned faces start on the part of the image that looks like one, and not on x and y."""
     for weight in network.trainable_weights:
         if re.search(r"cnn[34]_[^/]*/kernel", weight.path) and weight.shape[2:3] == (3,):
-            weight.assign(weight.numpy().sum(2, keepdims=True) * np.float32([[0], [0], [1]]))
+            weight.assign(weight.numpy().sum(2, keepdims=True) * [[0], [0], [1]])
 
 
 def train_generator(side: TrainingSide, config: FourChannelConfig, folder: Path) -> tuple[Weights, History]:
