@@ -136,7 +136,7 @@ def _one_smile(recognizer: Recognizer, takes: Sequence[Take]) -> str:
 
 def _speech(recognizer: Recognizer, paths: Sequence[Path]) -> Iterator[str]:
     labels = [[face.label for face in recognizer.predict_video(path)] for path in paths]
-    yield ", ".join(str(1 + sum(map(str.__ne__, each, each[1:]))) for each in labels) + ", in every frame"
+    yield ", ".join(str(1 + sum(map(str.__ne__, each, each[1:], strict=False))) for each in labels) + ", in every frame"
     study = recognizer.analyze(paths)
     counts = ", ".join(str(sum(study.episodes.source == str(path))) for path in paths)
     yield f"{counts}; {study.people.share_unsure.mean():.0%} of the time is unsure"

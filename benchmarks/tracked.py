@@ -40,7 +40,7 @@ def print_table(rows: Callable[[Recognizer, Path], Iterable[tuple]], description
 def takes_of(data: Path, actor: int, settings: Preprocess) -> list[Take]:
     """An actor's clips, the neutral ones first."""
     paths = clips_of(data, actor)
-    return list(map(Take, map(_label, paths), main_tracks(paths, settings)))
+    return list(map(Take, map(_label, paths), main_tracks(paths, settings), strict=True))
 
 
 def clips_of(data: Path, actor: int) -> list[Path]:
@@ -55,7 +55,7 @@ def main_tracks(paths: list[Path], settings: Preprocess) -> list[Sightings]:
 
     arrays = stored_as((paths, settings), tracked)
     cuts = np.cumsum(arrays["lengths"])[:-1]
-    return list(map(Sightings, *(np.split(arrays[name], cuts) for name in Sightings._fields)))
+    return list(map(Sightings, *(np.split(arrays[name], cuts) for name in Sightings._fields), strict=True))
 
 
 def stored_as(key: tuple, make: Callable[[], dict[str, Any]]) -> dict[str, np.ndarray]:

@@ -4,16 +4,14 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _END: Any = object()
 
 
-def side_by_side(
+def side_by_side[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], most: int = 16
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """As `map`, with a thread a core. It keeps only a little ahead, and closing it drops what has not begun."""
     cores = min(os.cpu_count() or 1, most)
     threads, due = ThreadPoolExecutor(cores), deque[Future[Result]]()
@@ -27,7 +25,7 @@ def side_by_side(
         threads.shutdown(cancel_futures=True)
 
 
-def read_ahead(items: Iterable[Item], depth: int) -> Iterator[Item]:
+def read_ahead[Item](items: Iterable[Item], depth: int) -> Iterator[Item]:
     """The same items, and any error in its place among them, made by another thread up to `depth` in advance."""
     source, thread = iter(items), ThreadPoolExecutor(1)
     try:

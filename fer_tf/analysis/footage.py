@@ -31,12 +31,12 @@ class Footage(NamedTuple):
     pictures: np.ndarray  # JPEG bytes.
 
     @staticmethod
-    def empty(classes: int) -> "Footage":
+    def empty(classes: int) -> Footage:
         whole, widths = np.zeros(0, int), (4, 2, classes, *APPEARANCE_SHAPE)
         tables = (np.zeros((0, width), np.float32) for width in widths)
         return Footage(whole, np.zeros(0), whole, whole, *tables, whole, np.zeros(0, bytes))  # type: ignore[call-arg]
 
-    def keeping(self, faces: np.ndarray) -> "Footage":
+    def keeping(self, faces: np.ndarray) -> Footage:
         """Only the faces of that mask, and only their tracks."""
         kept, tracks = np.unique(self.tracks[faces], return_inverse=True)
         share = np.bincount(tracks, minlength=len(kept)) / np.bincount(self.tracks, minlength=1)[kept]

@@ -18,7 +18,7 @@ class Settings(NamedTuple):
     reference: Path | tuple[float, float] | Literal["own"] | None = None
 
     @staticmethod
-    def of(rate: float | None, start_s: float, stop_s: float, reference: object) -> "Settings":
+    def of(rate: float | None, start_s: float, stop_s: float, reference: object) -> Settings:
         rate = RATE if rate is None else rate
         if not 0 < rate <= 1000:
             raise UserError(f"The rate must be above 0 and at most 1000 frames a second; got {rate:g}.")

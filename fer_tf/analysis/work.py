@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 
@@ -29,7 +28,6 @@ from fer_tf.vision.clip import PREPROCESSING
 
 ANALYSIS_FORMAT = Format()
 
-Stored = TypeVar("Stored", Footage, Findings)
 Place = Path | FrameFolder
 Progress = Callable[[float], object]  # Takes the recording's time that has been reached.
 
@@ -121,11 +119,11 @@ class Analyst:
         return footage
 
 
-def read(kind: type[Stored], path: Path) -> Stored:
+def read[Stored: (Footage, Findings)](kind: type[Stored], path: Path) -> Stored:
     return kind(**ANALYSIS_FORMAT.opened(read_arrays(path), path))
 
 
-def _if_sound(kind: type[Stored], path: Path) -> Stored | None:
+def _if_sound[Stored: (Footage, Findings)](kind: type[Stored], path: Path) -> Stored | None:
     """What is missing or damaged is done again."""
     with suppress(DamagedFile):
         return read(kind, path)

@@ -32,7 +32,7 @@ class Job:
     reference: Reference | None = None
     unreadable: list[Input] = field(default_factory=list)  # Filled as the rows are made.
 
-    def rows(self, inputs: Sequence[Input]) -> Generator[Row, None, None]:
+    def rows(self, inputs: Sequence[Input]) -> Generator[Row]:
         quiet = not self.progress or len(inputs) == 1
         for each, faces in tqdm(self._answers(inputs), total=len(inputs), unit="file", delay=2, disable=quiet):
             found = False

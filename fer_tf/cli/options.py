@@ -70,7 +70,7 @@ def add_plan_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def plan_from(args: argparse.Namespace, **more: object) -> "Plan":
+def plan_from(args: argparse.Namespace, **more: object) -> Plan:
     from fer_tf.datasets import data_folder, ravdess
     from fer_tf.datasets.download import download_ravdess
     from fer_tf.experiment.plan import plan, requested
@@ -97,5 +97,5 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     where.add_argument("--server", metavar="URL", help="TF Serving, such as http://127.0.0.1:8501/v1/models/NAME")
 
 
-def recognizer_of(args: argparse.Namespace) -> "Recognizer":
+def recognizer_of(args: argparse.Namespace) -> Recognizer:
     return fer_tf.connect(args.server) if args.server else fer_tf.load(args.model)

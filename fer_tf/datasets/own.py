@@ -43,7 +43,7 @@ def _dataset(
     labels = [answers.get(sample.source, [sample.label]) for sample in samples]
     classes = class_names(label for each in labels for label in each)
     votes = [[classes[label] for label in each] for each in labels]
-    samples, agreement = list(map(_voted, samples, votes)), agreement_of(votes)
+    samples, agreement = list(map(_voted, samples, votes, strict=True)), agreement_of(votes)
     notes = [*remarks, str(agreement)] if agreement else [*remarks]
     for column in ("label", "subject"):
         first = {getattr(sample, column): sample.source for sample in reversed(samples)}

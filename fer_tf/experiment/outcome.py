@@ -48,7 +48,7 @@ class FoldOutcome:
         write_arrays(path, arrays | {"facts": np.array(json.dumps(self.facts))})
 
     @staticmethod
-    def load(path: Path) -> "FoldOutcome":
+    def load(path: Path) -> FoldOutcome:
         arrays = read_arrays(path)
         outcome = FoldOutcome(facts=json.loads(str(arrays.pop("facts"))))
         for key, value in arrays.items():

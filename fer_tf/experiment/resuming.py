@@ -76,7 +76,7 @@ def _conflict(folder: Path, config: Config, data: str | None) -> str | None:
         return "holds files that are not a run's" if used else None
     try:
         its_data = RUN_FORMAT.opened(json.loads((folder / "run.json").read_text()), folder)["data"]
-    except (DamagedFile, ValueError, KeyError, AttributeError):
+    except DamagedFile, ValueError, KeyError, AttributeError:
         return "holds a run whose run.json is damaged"
     except UserError:
         return "holds a run of a newer fer_tf"

@@ -52,7 +52,7 @@ class Pairs(NamedTuple):
     references: np.ndarray
 
     @staticmethod
-    def among(labels: Sequence[str], subjects: Sequence[object]) -> "Pairs":
+    def among(labels: Sequence[str], subjects: Sequence[object]) -> Pairs:
         neutrals: dict[object, list[int]] = {}
         for place, (label, subject) in enumerate(zip(labels, subjects, strict=True)):
             if label == "neutral" and subject is not None:

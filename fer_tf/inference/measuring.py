@@ -22,7 +22,7 @@ class Measuring:
     lean: Any = 0.0  # Log scores that are the person's, and no expression's.
 
     @staticmethod
-    def of(clips: Sequence[np.ndarray], plain: Scorer) -> "Measuring":
+    def of(clips: Sequence[np.ndarray], plain: Scorer) -> Measuring:
         """Over several expressions, the mean score is the person's lean. That of a single one is mostly its own.
 
         So the mean counts by the chance that two of the reference's frames get different labels.

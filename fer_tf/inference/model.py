@@ -37,7 +37,7 @@ class TrainedModel:
         return network
 
     @staticmethod
-    def load(model: str | Path) -> "TrainedModel":
+    def load(model: str | Path) -> TrainedModel:
         return TrainedModel(Stored.load(model))
 
     def score_stills(self, faces: tf.Tensor) -> tf.Tensor:

@@ -52,7 +52,7 @@ class Recognizer:
         return self.scorer.trainable_network()  # type: ignore[attr-defined]
 
     @staticmethod
-    def load(model: str | Path) -> "Recognizer":
+    def load(model: str | Path) -> Recognizer:
         refuse_forked_tensorflow()
         stored = Stored.load(model)
         warm_up = follower(stored.record.config.preprocess, False).follow([(0.0, np.zeros((1, 1, 3), np.uint8))])
@@ -161,7 +161,7 @@ class Recognizer:
         reference: str | Path | tuple[float, float] | None = None,
         out: str | Path | None = None,
         annotate: bool = False,
-    ) -> "Study":
+    ) -> "Study":  # noqa: UP037
         """Who showed what and when, in videos or folders of them, from `rate` frames a second.
 
         `reference` is a file, a range of seconds in which people are at rest, or "own" for each person's whole

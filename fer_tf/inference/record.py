@@ -46,7 +46,7 @@ class Source:
     fingerprints: str = ""  # The same for a copy that was saved again or resized. Release 0.1 kept none.
 
     @staticmethod
-    def of(dataset: Dataset, items: Sequence[Prepared]) -> "Source":
+    def of(dataset: Dataset, items: Sequence[Prepared]) -> Source:
         subjects = subjects_of(item.sample for item in items)
         digests, fingerprints = (item.digest for item in items), (item.fingerprint.hex() for item in items)
         return Source(dataset.name, dataset.terms, subjects, _packed(digests), _packed(fingerprints))
@@ -67,7 +67,7 @@ class Record:
         return json.dumps(stored | {"checksum": _checksum(stored)}, indent=1)
 
     @staticmethod
-    def from_json(text: str | bytes, origin: object) -> "Record":
+    def from_json(text: str | bytes, origin: object) -> Record:
         try:
             stored = json.loads(text)
             MODEL_FORMAT.version_of(stored, origin)  # First, because a newer one may have another checksum.

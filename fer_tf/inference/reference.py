@@ -36,7 +36,7 @@ class Reference(NamedTuple):
     appearance: Any = None  # What the person is known by.
 
     @staticmethod
-    def of(clips: Sequence[tuple[np.ndarray, np.ndarray]], scorer: Scorer) -> "Reference":
+    def of(clips: Sequence[tuple[np.ndarray, np.ndarray]], scorer: Scorer) -> Reference:
         """From the aligned faces and the times of each of the person's clips."""
         config, faces = scorer.record.config, [each for each, _ in clips]
         if config.reads_reference:
@@ -47,7 +47,7 @@ class Reference(NamedTuple):
         return Reference(scorer.record, scorer, Rests(still, clip, clip if config.reads_motion else still))
 
     @staticmethod
-    def of_track(track: Sightings, scorer: Scorer) -> "Reference":
+    def of_track(track: Sightings, scorer: Scorer) -> Reference:
         reference = Reference.of([(np.asarray(track.faces), np.asarray(track.times))], scorer)
         return reference._replace(appearance=np.mean(track.appearances, 0))
 

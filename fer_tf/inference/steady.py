@@ -103,4 +103,4 @@ def _absences(times: np.ndarray, spans: np.ndarray) -> np.ndarray:
 def _slices(breaks: np.ndarray) -> list[slice]:
     """From whether each frame is parted from the next."""
     starts = [0, *(np.flatnonzero(breaks) + 1).tolist()]
-    return list(map(slice, starts, [*starts[1:], len(breaks) + 1]))
+    return list(map(slice, starts, [*starts[1:], len(breaks) + 1], strict=True))

@@ -25,7 +25,7 @@ class Stored(NamedTuple):
         write_text(folder / "record.json", self.record.to_json())  # Last: it is what marks a model as there.
 
     @staticmethod
-    def load(model: str | Path, classifier: bool = True) -> "Stored":
+    def load(model: str | Path, classifier: bool = True) -> Stored:
         folder = _find(model)
         record = Record.from_json((folder / "record.json").read_bytes(), folder / "record.json")
         if classifier and (product := record.config.product) != "model":

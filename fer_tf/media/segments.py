@@ -24,7 +24,7 @@ TOUCHING_S = 0.02  # Rounding can make neighbours overlap by this much.
 class Segment:
     """From the frame nearest to `start_s` up to, and without, the one nearest to `end_s`."""
 
-    whole: "Path | FrameFolder"
+    whole: Path | FrameFolder
     start_s: float
     end_s: float
     fps: float  # The recording's, so that its header is read once.
@@ -107,4 +107,4 @@ def cut(read: Callable[[], Iterator[Frame]], segments: Sequence[Segment]) -> Ite
             raise UnreadableMedia("the segment has no frames")
 
     starts = [*(segment.start_s for segment in segments[1:]), float("inf")]
-    return map(frames_of, segments, starts)
+    return map(frames_of, segments, starts, strict=True)

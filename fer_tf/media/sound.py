@@ -19,7 +19,7 @@ class Sound:
         self.waiting, self.written = np.zeros((2, 0), np.float32), 0
 
     @staticmethod
-    def of(source: InputContainer, target: OutputContainer, origin: float) -> "Sound | None":
+    def of(source: InputContainer, target: OutputContainer, origin: float) -> Sound | None:
         """`origin` is the time on the source's clock at which the target starts."""
         audible = source.streams.audio and source.streams.audio[0].codec_context is not None
         return Sound(source, target, origin) if audible else None

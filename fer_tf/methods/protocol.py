@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import keras
 import numpy as np
@@ -16,8 +16,6 @@ from fer_tf.training.classifier import first_network, train_classifier
 from fer_tf.training.cost import multiplications
 from fer_tf.training.split import FoldData, TrainingSide
 from fer_tf.training.transfer import Start
-
-Settings = TypeVar("Settings", bound=Config)
 
 EXAMPLES = "The middle window of some test samples: the truth and, in brackets, the answer for that window."
 
@@ -44,7 +42,7 @@ class Section(NamedTuple):
     metrics: Mapping[str, Any] = {}  # Added to metrics.json.
 
 
-class Method(Protocol[Settings]):
+class Method[Settings: Config](Protocol):
     """A method has to give `settings` and `network`. The rest suits one that trains a single classifier."""
 
     settings: type[Settings]

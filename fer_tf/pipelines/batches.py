@@ -28,7 +28,7 @@ class Batches(NamedTuple):
     from_epoch: Callable[[int], tf.data.Dataset]
     steps_per_epoch: int
 
-    def map(self, change: Callable[[Windows], Windows]) -> "Batches":
+    def map(self, change: Callable[[Windows], Windows]) -> Batches:
         return Batches(lambda epoch: self.from_epoch(epoch).map(change), self.steps_per_epoch)
 
 

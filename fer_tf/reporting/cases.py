@@ -38,15 +38,15 @@ class Predictions:
     def answers(self) -> np.ndarray:
         return answers_of(self.probabilities)
 
-    def among(self, mask: Sequence[bool]) -> "Predictions":
+    def among(self, mask: Sequence[bool]) -> Predictions:
         return Predictions(self.classes, list(compress(self.cases, mask)), self.probabilities[np.array(mask, bool)])
 
-    def with_classes(self, classes: Sequence[str]) -> "Predictions":
+    def with_classes(self, classes: Sequence[str]) -> Predictions:
         """For these or more classes, in another order."""
         return Predictions(classes, self.cases, self.probabilities @ np.equal.outer(self.classes, classes))
 
     @staticmethod
-    def from_csv(text: str) -> "Predictions":
+    def from_csv(text: str) -> Predictions:
         """Raises a ValueError for what `to_csv` has not written. The file's rounding changes no answer."""
         header, *rows = csv.reader(io.StringIO(text, newline=""))
         if header[: len(COLUMNS)] != COLUMNS or any(len(row) != len(header) for row in rows):

@@ -35,7 +35,9 @@ class Comparison:
     def to_text(self) -> str:
         rows = self._cells()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join([*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), "", self.caption])
+        return "\n".join(
+            [*("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows), "", self.caption]
+        )
 
     def to_markdown(self) -> str:
         header, *rows = self._cells()

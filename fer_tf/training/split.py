@@ -20,7 +20,7 @@ class Neutrals(NamedTuple):
     comparable: bool = True  # Whether a subject looks alike in all samples.
 
     @staticmethod
-    def of(side: Sequence[Prepared], references: Sequence[Prepared], dataset: Dataset) -> "Neutrals":
+    def of(side: Sequence[Prepared], references: Sequence[Prepared], dataset: Dataset) -> Neutrals:
         subjects = set(subjects_of(item.sample for item in side))
         own = [item for item in usable(references) if item.sample.subject in subjects]
         return Neutrals(own, dataset.starts_neutral, dataset.one_setting)

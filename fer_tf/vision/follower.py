@@ -33,7 +33,7 @@ class Sightings(NamedTuple):
     angles: tf.Tensor  # [N, 2] yaw and roll in degrees, as `head_angles` gives them; NaN for cropped input
     appearances: tf.Tensor  # uint8, for `appearance_distances`
 
-    def confirmed(self, frames: tf.Tensor) -> "Sightings":
+    def confirmed(self, frames: tf.Tensor) -> Sightings:
         """Without the false detections of a clip of that many frames."""
         _, places, counts = tf.unique_with_counts(self.ids)
         return self._where(tf.gather(counts, places) >= tf.minimum(frames, CONFIRMING_FRAMES))
@@ -44,18 +44,18 @@ class Sightings(NamedTuple):
         totals = tf.math.unsorted_segment_sum(self.boxes[:, 2] * self.boxes[:, 3], places, tf.size(ids))
         return tf.gather(ids, tf.argsort(-totals, stable=True))
 
-    def main_track(self) -> "Sightings":
+    def main_track(self) -> Sightings:
         return self.of_track(self.ranking()[0])
 
-    def of_track(self, track: tf.Tensor) -> "Sightings":
+    def of_track(self, track: tf.Tensor) -> Sightings:
         return self._where(tf.equal(self.ids, track))
 
-    def _where(self, mask: tf.Tensor) -> "Sightings":
+    def _where(self, mask: tf.Tensor) -> Sightings:
         places = tf.where(mask)[:, 0]
         return Sightings(*(tf.gather(part, places) for part in self))
 
     @staticmethod
-    def join(frames: Iterable["Sightings"]) -> "Sightings":
+    def join(frames: Iterable[Sightings]) -> Sightings:
         return Sightings(*(tf.concat(parts, 0) for parts in zip(*frames, strict=True)))
 
 

@@ -25,10 +25,10 @@ class Detections(NamedTuple):
     scores: Any  # [N]
     landmarks: Any  # [N, 5, 2] as x, y: the eyes, the nose, the mouth's corners; an upright face's left one first.
 
-    def take(self, indices: tf.Tensor) -> "Detections":
+    def take(self, indices: tf.Tensor) -> Detections:
         return Detections(*(tf.gather(part, indices) for part in self))
 
-    def join(self, other: "Detections") -> "Detections":
+    def join(self, other: Detections) -> Detections:
         return Detections(*(tf.concat(parts, 0) for parts in zip(self, other, strict=True)))
 
 

@@ -60,7 +60,7 @@ def o_net(patches: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 def _load(network: str) -> list[np.ndarray]:
     # Not the package's own loader, which would unpickle a file of this name in the working folder.
     packed = Path(str(distribution("mtcnn").locate_file(f"mtcnn/assets/weights/{network}.lz4")))
-    # joblib would leave its lz4 reader open on a closed file, and Python 3.13 reports that with a traceback.
+    # joblib would leave its lz4 reader open on a closed file, and Python reports that with a traceback.
     return joblib.load(io.BytesIO(lz4.frame.decompress(packed.read_bytes())))
 
 

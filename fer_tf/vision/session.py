@@ -44,7 +44,9 @@ def in_own_session(trace: Trace, results: Any, key: object) -> Callable[..., Any
     # The public `make_callable` looks up every input and output anew each time, which takes longer than a still frame.
     run = tf.compat.v1.Session(graph=graph, config=config)._make_callable_from_options(names)
     kinds = [part.dtype.as_numpy_dtype for part in feeds]
-    return lambda *given: tf.nest.pack_sequence_as(results, run(*map(np.asarray, tf.nest.flatten(given), kinds)))
+    return lambda *given: tf.nest.pack_sequence_as(
+        results, run(*map(np.asarray, tf.nest.flatten(given), kinds, strict=True))
+    )
 
 
 def _graph_of(trace: Trace, key: object) -> tf.compat.v1.GraphDef:

@@ -41,13 +41,13 @@ class Tracks(NamedTuple):
     angles: tf.Tensor  # [K, 2] yaw and roll
     appearances: tf.Tensor
 
-    def take(self, indices: tf.Tensor) -> "Tracks":
+    def take(self, indices: tf.Tensor) -> Tracks:
         return _take(self, indices)
 
-    def where(self, mask: tf.Tensor) -> "Tracks":
+    def where(self, mask: tf.Tensor) -> Tracks:
         return self.take(tf.cast(tf.where(mask)[:, 0], tf.int32))
 
-    def join(self, other: "Tracks") -> "Tracks":
+    def join(self, other: Tracks) -> Tracks:
         return Tracks(*(tf.concat(parts, 0) for parts in zip(self, other, strict=True)))
 
 
