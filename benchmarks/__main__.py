@@ -21,7 +21,7 @@ BESIDE_PEERS = (
     "training",
     "start",
 )
-ALONE = ("interfaces", "endurance", "hour")
+ALONE = ("stages", "interfaces", "endurance", "hour")
 
 
 def main() -> None:
