@@ -69,7 +69,7 @@ def synthetic_clip(subject: int, label: str, take: int = 0, frames: int = FRAMES
         source = points - expression * (0.3 + 0.7 * progress) + [MIDLINE, CENTRE_Y]
         frame = cv2.remap(picture, source.astype(np.float32), None, cv2.INTER_LINEAR)
         head = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), np.degrees(tilt * progress), 1)
-        head[:, 2] += drift * progress
+        head = head + np.outer(drift * progress, [0, 0, 1])
         frame = cv2.warpAffine(frame, head, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
         clip.append(np.clip(frame, 0, 255).astype(np.uint8))
     return clip
