@@ -7,11 +7,12 @@ from typing import get_args
 from fer_tf.config import to_toml
 from fer_tf.config.settings import ReferenceKind
 from fer_tf.config.validation import one_of
-from fer_tf.datasets import Skipped
+from fer_tf.datasets import Skipped, is_own
 from fer_tf.datasets.summary import summarize
 from fer_tf.errors import UserError
 from fer_tf.experiment.data import open_data
 from fer_tf.experiment.findings import with_findings
+from fer_tf.experiment.guard import mark_copies
 from fer_tf.experiment.outcome import method_section, pool_folds, score_fold
 from fer_tf.experiment.referenced import describe_references, refuse_without_references
 from fer_tf.files import numbered
@@ -72,8 +73,15 @@ def evaluate(
     if any(item.sample.subject is None for item in test):
         notes.append("Without subject ids, it is not known whether the model has seen these people.")
 
-    if references := look_up(data.references if reference != "none" else [], config.preprocess):
+    references = []
+    if reference != "none":  # A neutral sample serves as one even where the model cannot name it.
+        references = [
+            *look_up(data.references, config.preprocess),
+            *(e for e in unknown if e.sample.label == "neutral"),
+        ]
         fill(references, config.preprocess)
+        if is_own(str(dataset)):
+            mark_copies([*test, *references])
     split = FoldData(TrainingSide([], [], record.classes), test, Neutrals.of(test, references, data))
     outcome = score_fold(trained, test, reference, split.test_neutrals)
     outcome.add(method_named(config.method).examine(trained.weights, split, config))
@@ -86,7 +94,7 @@ def evaluate(
     ]
     details = {"seen_in_training": len(seen), "unknown_class": len(unknown), **section.metrics}
     title, terms = f"{name} on {data.name}", [data.terms, *(source.terms for source in record.sources)]
-    notes = [*data.notes, *notes, *describe_references(reference, [outcome.facts])]
+    notes = [*data.notes, *notes, *describe_references(reference)]
     context = Context(title, notes, terms, to_toml(config), left_out, section.pictures, section.tables, details)
     predictions = pool_folds({"test": test}, {"test": outcome}, record.classes)
     return write_results(folder, predictions, with_findings(context, predictions, test, data, config))

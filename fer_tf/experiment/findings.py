@@ -1,4 +1,4 @@
-"""What the reports of `train` and `evaluate` both tell of the samples: mistakes, raters and references."""
+"""What the reports of `train` and `evaluate` both tell of the samples: the surest mistakes, and the raters."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -9,8 +9,7 @@ from fer_tf.config import Config
 from fer_tf.datasets import Dataset
 from fer_tf.pipelines.batches import clips_of
 from fer_tf.pipelines.items import Prepared, digest_of
-from fer_tf.reporting.cases import REFERENCED, Predictions
-from fer_tf.reporting.metrics import differences
+from fer_tf.reporting.cases import Predictions
 from fer_tf.reporting.report import Context, Mistake
 
 SHOWN = 18
@@ -22,8 +21,6 @@ def with_findings(
     """`items` are those of the predictions' cases."""
     raters = {"raters": asdict(data.agreement)} if data.agreement else {}
     details = {**context.details, **raters, "test_digest": digest_of(items)}
-    if (scores := predictions.variants.get(REFERENCED)) is not None:
-        details["reference_gain"] = differences(replace(predictions, probabilities=scores), predictions.probabilities)
     return replace(context, details=details, mistakes=_surest_mistakes(predictions, items, config))
 
 

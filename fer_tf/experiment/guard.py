@@ -29,11 +29,17 @@ def guarded_folds(plan: Plan, items: Sequence[Prepared]) -> tuple[list[Fold], li
     return folds, notes
 
 
-def _mark(items: Sequence[Prepared]) -> list[str]:
-    copies, originals, notes = copy_groups(items), dict[int, str](), []
+def mark_copies(items: Sequence[Prepared]) -> np.ndarray:
+    """Give near-copies one `content`. Gives each item's group."""
+    copies, originals = copy_groups(items), dict[int, str]()
     for item, group in zip(items, copies, strict=True):
         item.content = originals.setdefault(group, item.digest)
-    if repeats := len(items) - len(originals):
+    return copies
+
+
+def _mark(items: Sequence[Prepared]) -> list[str]:
+    copies, notes = mark_copies(items), []
+    if repeats := len(items) - len(set(copies)):
         notes.append(f"{repeats:,} samples are copies or near-copies of others. None is trained on if one is held out.")
     if any(item.sample.subject for item in items):
         return notes

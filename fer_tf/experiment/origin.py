@@ -53,6 +53,7 @@ def prepare_origin(plan: Plan, items: Sequence[Prepared], folds: Sequence[Fold])
     log.info("%s prepares faces in its own way, and is scored too.", plan.config.init_from)
     preprocess(own := look_up([item.sample for item in needed], settings), settings, cluster())
     for item, counterpart in zip(needed, own, strict=True):
+        counterpart.content = item.content
         if may_be_kept and counterpart.status != "ok":  # Each model that may be chosen must answer for all.
             item.outcome = counterpart.outcome
     return Origin(start, {item: item for item in items} | dict(zip(needed, own, strict=True)))

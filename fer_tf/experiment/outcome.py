@@ -70,12 +70,10 @@ def score_fold(
     if config.reads_motion and any(item.frames > 1 for item in items):
         scores["stills"] = score(items, as_stills=True).clips["probabilities"]
     truth = np.array([classes.index(item.sample.label) for item in items])
-    facts: dict[str, Any] = {"windows": len(owners), "windows_right": int(np.sum(windows.argmax(1) == truth[owners]))}
+    facts = {"windows": len(owners), "windows_right": int(np.sum(windows.argmax(1) == truth[owners]))}
     if reference != "none":
         picks = pick_references(items, neutrals, KINDS[reference])
-        referenced = score_referenced(model, items, picks)
-        scores[REFERENCED] = np.where(np.isnan(referenced), scores["probabilities"], referenced)
-        facts["referenced"] = sum(map(bool, picks)), len(picks)
+        scores[REFERENCED] = score_referenced(model, items, picks)
     return FoldOutcome(scores, _examples(model, items), facts)
 
 

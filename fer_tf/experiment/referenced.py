@@ -13,9 +13,12 @@ from fer_tf.inference.model import TrainedModel
 from fer_tf.inference.reference import Reference, clock_of
 from fer_tf.pipelines.batches import clips_of
 from fer_tf.pipelines.items import Prepared
-from fer_tf.training.references import Offer, has_references, read_offers
+from fer_tf.training.references import Offer, read_offers, share_with_references
 
-KINDS = {"neutral": "one neutral recording", "others": "up to twelve other recordings, of any label,"}
+NOTES = {
+    "neutral": "A sample's reference is one neutral recording of its subject. A subject's only one has none itself.",
+    "others": "A sample's reference is up to twelve other recordings of its subject. Even classes flatter that.",
+}
 
 
 def score_referenced(model: TrainedModel, items: Sequence[Prepared], picks: Sequence[Offer | None]) -> np.ndarray:
@@ -38,7 +41,7 @@ def refuse_without_references(kind: str, data: Dataset, config: Config, classes:
     if kind == "none":
         return
     samples = [sample for sample in (*data.samples, *data.references) if sample.subject is not None]
-    if not has_references(data):
+    if not share_with_references(data):
         raise UserError(
             f"A reference is another recording of the same subject in the same setting, and {data.name} names none. "
             "Give a sheet with a subject column, or leave --reference out."
@@ -49,11 +52,5 @@ def refuse_without_references(kind: str, data: Dataset, config: Config, classes:
         require_neutral(classes)
 
 
-def describe_references(kind: str, facts: Sequence[dict]) -> list[str]:
-    """For the report, from each fold's facts."""
-    if not (counts := [each["referenced"] for each in facts if "referenced" in each]):
-        return []
-    had, scored = np.sum(counts, 0)
-    note = f"Each sample's reference is {KINDS[kind]} of the same subject. {had:,} of {scored:,} had one"
-    notes = [note + ("; the others keep their plain scores." if had < scored else ".")]
-    return notes + ["Other recordings help most where they show all classes about equally."] * (kind == "others")
+def describe_references(kind: str) -> list[str]:
+    return [NOTES[kind]] if kind in NOTES else []

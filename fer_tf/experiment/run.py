@@ -110,7 +110,7 @@ def _context(
     notes = [*chosen, *dataset.notes, *differences_from_published(dataset), *assumed]
     notes += describe_split([*folds[0].train, *folds[0].validation, *folds[0].test], folds)
     notes += [f"{len(twins):,} samples repeat a held-out one, and were not trained on."] * bool(twins)
-    notes += [*describe_references(config.reference, [*facts.values()]), *plan.inheritance, *section.notes]
+    notes += [*describe_references(config.reference), *plan.inheritance, *section.notes]
     calibrated = config.train.temperature or any(fold.validation for fold in folds)
     if config.product == "model" and outcomes[folds[-1].name].of_the_method and not calibrated:
         notes.append("There were no validation samples, so the scores are not calibrated.")

@@ -112,6 +112,7 @@ def _heir(origin: Origin, record: Record, learning: bool) -> Stored:
     config = replace(start.config, dataset=record.config.dataset, init_from=record.config.init_from)
     temperature = record.config.train.temperature or start.temperature
     heir = replace(record, config=config, temperature=temperature, corrections=start.corrections)
+    heir = replace(heir, measured_temperature=start.measured_temperature)
     return Stored(heir, with_classes(weights, start.classes, record.classes, learning))
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 COLUMNS = ["source", "subject", "fold", "truth", "status", "label"]
-REFERENCED = "with_reference"  # The variant that --reference adds.
+REFERENCED = "with_reference"  # The variant that --reference adds; NaN for a sample without one.
 
 
 class Case(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import stats
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from fer_tf.formats import Format
-from fer_tf.reporting.cases import Case, Predictions, answers_of
+from fer_tf.reporting.cases import REFERENCED, Case, Predictions, answers_of
 from fer_tf.reporting.groups import groups_of
 
 METRICS_FORMAT = Format()
@@ -57,8 +58,21 @@ def compute_metrics(predictions: Predictions) -> dict[str, Any]:
         "variants": {
             name: _headline(truth, answers_of(scores), groups, len(classes))
             for name, scores in predictions.variants.items()
+            if name != REFERENCED
         },
-    }
+    } | ({"reference": _with_reference(predictions)} if REFERENCED in predictions.variants else {})
+
+
+def _with_reference(predictions: Predictions) -> dict[str, Any]:
+    """With and without, on the same samples: those that had one, and those without any score, as errors."""
+    scores = predictions.variants[REFERENCED]
+    if not np.isfinite(scores).any():
+        return {"n": 0}
+    kept = np.isfinite(scores[:, 0]) | np.isnan(predictions.probabilities[:, 0])
+    plain = predictions.among(kept)
+    referenced = replace(plain, probabilities=scores[kept])
+    figures = {"with": headline_figures(referenced), "without": headline_figures(plain)}
+    return {"n": len(plain.cases), **figures, "gain": differences(referenced, plain.probabilities)}
 
 
 def headline_figures(predictions: Predictions) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from fer_tf import __version__
 from fer_tf.files import write_text
 from fer_tf.plotting.pictures import Picture, Table, png
 from fer_tf.reporting import plots
-from fer_tf.reporting.cases import REFERENCED, Case, Predictions
+from fer_tf.reporting.cases import Case, Predictions
 from fer_tf.reporting.comparison import in_points
 from fer_tf.reporting.metrics import compute_metrics
 
@@ -91,10 +91,12 @@ def headline(metrics: Mapping[str, Any]) -> str:
 
 
 def _with_reference(metrics: Mapping[str, Any]) -> str:
-    if "reference_gain" not in metrics:
-        return ""
-    accuracy, gain = metrics["variants"][REFERENCED]["accuracy"], in_points(metrics["reference_gain"], "accuracy", "+")
-    return f" With a reference, accuracy is {accuracy:.1%}; the change in points is {gain}."
+    if not (found := metrics.get("reference", {})).get("n"):
+        return " No sample had a reference." if found else ""
+    return (
+        f" With a reference, {found['n']:,} of them go from {found['without']['accuracy']:.1%} to "
+        f"{found['with']['accuracy']:.1%}; the change in points is {in_points(found['gain'], 'accuracy', '+')}."
+    )
 
 
 def against_start(metrics: Mapping[str, Any]) -> Iterator[str]:

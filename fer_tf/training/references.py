@@ -1,7 +1,8 @@
-"""Which other recordings of a person may be a sample's reference. The sample's own label never has a say."""
+"""Which other recordings of a person may be a sample's reference. The pick does not look at its label."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -36,11 +37,11 @@ class Offer(NamedTuple):
     frame: float | None = None
 
 
-def has_references(dataset: Dataset) -> bool:
-    """Whether any subject has two recordings in one setting."""
+def share_with_references(dataset: Dataset) -> float:
+    """Of the samples: those whose subject has a second recording in the same setting."""
     named = (sample for sample in (*dataset.samples, *dataset.references) if sample.subject is not None)
-    subjects = [subject for subject, _ in {(sample.subject, _whole(sample.media)) for sample in named}]
-    return dataset.one_setting and len(set(subjects)) < len(subjects)
+    recordings = Counter(subject for subject, _ in {(sample.subject, _whole(sample.media)) for sample in named})
+    return dataset.one_setting * fmean(recordings[sample.subject] > 1 for sample in dataset.samples)
 
 
 def offers_for(items: Sequence[Prepared], neutrals: Neutrals, kind: Kind) -> list[list[Offer]]:
@@ -54,7 +55,8 @@ def offers_for(items: Sequence[Prepared], neutrals: Neutrals, kind: Kind) -> lis
     offers = {person: _dealt([*own.values()], kind) for person, own in recordings.items() if neutrals.comparable}
 
     def is_apart(offer: Offer, item: Prepared) -> bool:
-        return all(_recording(each) != _recording(item) and each.content != item.content for each in offer.items)
+        own = _whole(item.sample.media)
+        return all(_whole(each.sample.media) != own and each.content != item.content for each in offer.items)
 
     return [[offer for offer in offers.get(person_of(item), []) if is_apart(offer, item)] for item in items]
 
@@ -99,4 +101,4 @@ def _dealt(recordings: Sequence[Sequence[Prepared]], kind: Kind) -> list[Offer]:
     """At least two where there are two recordings, so that each has one without it."""
     count = int(np.clip(len(recordings) // kind.clips, min(2, len(recordings)), OFFERS_A_PERSON))
     hands = ([item for recording in recordings[hand::count] for item in recording] for hand in range(count))
-    return [Offer(tuple(hand[: kind.clips]), kind.frame) for hand in hands]
+    return [Offer(tuple(hand[: kind.clips]), None if hand[0].frames == 1 else kind.frame) for hand in hands]

@@ -151,3 +151,10 @@ def test_the_paper_presets_colour_faces_train_in_mixed_precision(image):
         outputs = run_model(model, {"face": tf.random.uniform([2, 59, 59, 3], 0, 255)}, training=True)
         loss = sum(outputs[f"cnn{n}_logits"] ** 2 for n in (1, 2, 3, 4))
     assert all(np.isfinite(gradient).all() for gradient in tape.gradient(loss, model.trainable_variables))
+
+
+@pytest.mark.parametrize("lighting", [False, True])
+def test_a_difference_has_the_channels_that_the_generator_gives(lighting):
+    config = tiny_config(method="four-channel", preset="paper", preprocess={"lighting": lighting})
+    faces = tf.zeros([2, 48, 48, 3], tf.uint8)
+    assert interclass_images(faces, faces, config).shape[1:] == build_cyclegan(config).k.output.shape[1:]

@@ -8,7 +8,7 @@ import pytest
 from fer_tf.datasets import Dataset, Sample
 from fer_tf.media import Segment
 from fer_tf.pipelines.items import Prepared
-from fer_tf.training.references import KINDS, MIXTURE, has_references, offers_for, pick_references
+from fer_tf.training.references import KINDS, MIXTURE, offers_for, pick_references, share_with_references
 from fer_tf.training.split import Neutrals
 
 
@@ -60,8 +60,11 @@ def test_where_clips_start_neutral_another_clips_first_frame_serves():
 def test_one_recording_a_subject_or_many_settings_give_none():
     segments = [item(str(n), "anger", "a", Segment(Path("a"), n, n + 1, 25)).sample for n in range(3)]
     more = Dataset("", "", [*segments, item("b", "fear", "a").sample])
-    assert [has_references(each) for each in (Dataset("", "", segments), more, replace(more, one_setting=False))] == [
-        False,
-        True,
-        False,
-    ]
+    assert [
+        share_with_references(each) for each in (Dataset("", "", segments), more, replace(more, one_setting=False))
+    ] == [0, 1, 0]
+
+
+def test_a_video_and_its_own_segment_are_one_recording():
+    part = item("part", "fear", "a", Segment(Path("whole"), 1, 2, 25))
+    assert pick_references([item("whole", "anger", "a"), part], Neutrals(), KINDS["others"]) == [None, None]

@@ -1,5 +1,7 @@
 """Section 3.1: the inter-class image, which is what changes from a person's neutral face to an expressive one."""
 
+from functools import partial
+
 import tensorflow as tf
 
 from fer_tf.methods.four_channel.settings import FourChannelConfig
@@ -15,7 +17,8 @@ SIGNED_GAIN = 1.5
 def measure(neutral: tf.Tensor, faces: tf.Tensor, config: FourChannelConfig, compiled: bool = True) -> Windows:
     """From two batches of plain aligned faces to the "flow" and the "change" between them, as the image needs them."""
     if config.gan.image == "difference":
-        return {"change": tf.abs(tf.cast(faces, tf.float32) - tf.cast(neutral, tf.float32))}
+        as_seen = to_grey if config.preprocess.input_shape[-1] == 1 else partial(tf.cast, dtype=tf.float32)
+        return {"change": tf.abs(as_seen(faces) - as_seen(neutral))}
     first, second = (level_lighting(to_grey(each)[..., 0]) for each in (neutral, faces))  # They may be hours apart.
     flow = without_global_motion(tvl1_flow(first, second, compiled=compiled)) / config.preprocess.flow_bound
     return {"flow": flow, "change": (second - first)[..., None]}

@@ -15,6 +15,7 @@ from fer_tf.pipelines.augment import mixed
 from fer_tf.pipelines.batches import Batches, training_batches
 from fer_tf.training.references import MIXTURE, median_face, offers_for, read_offers
 from fer_tf.training.split import TrainingSide
+from fer_tf.vision.alignment import face_shape
 from fer_tf.vision.windows import Windows, still_windows
 
 
@@ -76,7 +77,8 @@ def _measuring(side: TrainingSide, config: FourChannelConfig) -> Callable[[Windo
     offers = list(dict.fromkeys(offer for kind in by_kind for own in kind for offer in own))
     if not offers:
         return None
-    faces = tf.constant(np.stack(list(map(median_face, read_offers(offers, config)))))
+    medians = map(median_face, read_offers(offers, config))
+    faces = tf.constant(np.fromiter(medians, (np.uint8, face_shape(config.preprocess)), len(offers)))
     place = {offer: index for index, offer in enumerate(offers)}
     kinds = ([[place[offer] for offer in own] for own in each if own] for each in zip(*by_kind, strict=True))
     choices = tf.ragged.constant([own or [[-1]] for own in kinds], tf.int32, row_splits_dtype=tf.int32)

@@ -21,7 +21,7 @@ from fer_tf.methods.four_channel.cyclegan import build_cyclegan, build_generator
 from fer_tf.methods.four_channel.fusion import CHANNELS, GRID, Fusion, score_grid
 from fer_tf.methods.four_channel.measured import channel_batches, measured_scorer, mixed_forward
 from fer_tf.methods.four_channel.pairs import pair_up
-from fer_tf.methods.four_channel.settings import MEASURED_SHARE, PRESETS, FourChannelConfig
+from fer_tf.methods.four_channel.settings import PRESETS, FourChannelConfig
 from fer_tf.methods.protocol import Evidence, Fitted, Method, Section
 from fer_tf.nn.layers import folded
 from fer_tf.nn.scoring import clip_scorer, infer
@@ -30,7 +30,7 @@ from fer_tf.training.checkpoint import History
 from fer_tf.training.classifier import adam, first_network, train_classifier
 from fer_tf.training.cost import multiplications
 from fer_tf.training.loop import fit
-from fer_tf.training.references import has_references
+from fer_tf.training.references import share_with_references
 from fer_tf.training.split import FoldData, TrainingSide
 from fer_tf.training.strategy import get_strategy
 from fer_tf.training.transfer import Start
@@ -103,8 +103,8 @@ class FourChannel(Method[FourChannelConfig]):
     def adapt(
         self, config: FourChannelConfig, dataset: Dataset, has_clips: bool, reused: Config | None
     ) -> FourChannelConfig:
-        share = config.flow.measured_share or MEASURED_SHARE * (config.reference != "none")
-        config = replace(config, flow=replace(config.flow, measured_share=share * has_references(dataset)))
+        if share_with_references(dataset) < 0.5:  # Too few to learn measured images from.
+            config = replace(config, flow=replace(config.flow, measured_share=0.0))
         if isinstance(reused, FourChannelConfig):  # Its generator needs the faces that it was trained on.
             preprocess = replace(reused.preprocess, fps=config.preprocess.fps)
             return replace(config, gan=replace(reused.gan, only=False), preprocess=preprocess)
@@ -124,6 +124,8 @@ class FourChannel(Method[FourChannelConfig]):
         return config.gan.epochs * gan + (0 if config.gan.only else super().cost(config))
 
     def examine(self, weights: Weights, split: FoldData, config: FourChannelConfig) -> Evidence:
+        if not split.training.train:  # As in `evaluate`: there is no mean image to beat.
+            return Evidence()
         whole = partial(self.network, classes=len(split.training.classes))
         return report.judge_generator(
             folded(partial(build_generator if config.gan.only else whole, config), weights), split, config

@@ -76,7 +76,9 @@ def pair_up(items: Sequence[Prepared], neutrals: Neutrals, config: FourChannelCo
 
 
 def pair_apart(items: Sequence[Prepared], neutrals: Neutrals, config: FourChannelConfig) -> Pairs:
-    """With a neutral face from another recording, as scoring needs it: a sample's own would give its label away."""
+    """With a neutral face from another recording: a neutral sample's own would give its label away."""
+    if neutrals.first_frames:  # Then every sample has its own.
+        return Pairs(items, config)
     picks = pick_references(items, neutrals, KINDS["neutral"])
     offers = list(dict.fromkeys(filter(None, picks)))
     return _pairs(items, picks, dict(zip(offers, map(median_face, read_offers(offers, config)), strict=True)), config)

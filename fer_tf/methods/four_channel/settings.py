@@ -9,7 +9,6 @@ from fer_tf.errors import UserError
 from fer_tf.methods import compact
 from fer_tf.methods.four_channel.channels import Channel
 
-MEASURED_SHARE = 0.7
 PRESETS: dict[str, dict] = {
     "paper": {
         "preprocess": {"size": 299, "colour": True, "lighting": False, "flow": False},
@@ -19,7 +18,7 @@ PRESETS: dict[str, dict] = {
         "preprocess": {"size": 48, "fps": 6.0, "flow": False, "flow_bound": 3.0},
         "sampling": {"window": 1, "test_windows": 7, "test_flips": True},
         "augment": {**compact.AUGMENT, "erase": 0.0, "mixup": 0.3},  # The generator has never seen an erased face.
-        "flow": {"measured_share": MEASURED_SHARE},
+        "flow": {"measured_share": 0.7},
         "channel": {"width": 8, "residual": True},
         "gan": {
             **{"image": "signed", "targets": "pair", "loss": "least-squares", "paired_weight": 100.0},
@@ -98,6 +97,8 @@ class FourChannelConfig(Config):
     def check(self) -> None:
         if self.sampling.peak:
             raise UserError("The fusion search needs a plain mean over each clip's frames. Set sampling.peak=0.")
+        if self.augment.hardship and self.reads_reference:
+            raise UserError("augment.hardship moves the face and not its measured flow. Set flow.measured_share=0.")
         if self.generator and self.gan.only:
             raise UserError("gan.only trains a generator, and --generator reuses one; choose either.")
 
