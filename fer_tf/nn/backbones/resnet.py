@@ -57,7 +57,9 @@ def _stage(number: int, width: int, x: Any, name: str) -> Any:
 
 def _normed(x: Any, filters: int, kernel: int, stride: int, name: str) -> Any:
     """Padded and normalised as in PyTorch, so that ImageNet weights mean the same here."""
-    if stride > 1 and kernel > 1:
+    if stride > 1 and kernel == 1:  # The same result. Under AVX2, oneDNN's gradient of the strided form varies by run.
+        x, stride = x[:, ::stride, ::stride], 1
+    elif stride > 1:
         x = layers.ZeroPadding2D(kernel // 2)(x)
     return convolution(x, filters, kernel, name, stride, "same" if stride == 1 else "valid", epsilon=1e-5)
 
