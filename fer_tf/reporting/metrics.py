@@ -69,7 +69,7 @@ def _with_reference(predictions: Predictions) -> dict[str, Any]:
     if not np.isfinite(scores).any():
         return {"n": 0}
     kept = np.isfinite(scores[:, 0]) | np.isnan(predictions.probabilities[:, 0])
-    plain = predictions.among(kept)
+    plain = predictions.among(kept.tolist())
     referenced = replace(plain, probabilities=scores[kept])
     figures = {"with": headline_figures(referenced), "without": headline_figures(plain)}
     return {"n": len(plain.cases), **figures, "gain": differences(referenced, plain.probabilities)}
