@@ -4,6 +4,7 @@ import argparse
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from benchmarks.folds import cross_validate  # noqa: E402
 from fer_tf import experiment  # noqa: E402
 from fer_tf.config import Schedule, merge  # noqa: E402
 from fer_tf.experiment.outcome import FoldOutcome  # noqa: E402
+from fer_tf.methods.two_stream import network  # noqa: E402
 
 PIPELINE = Path(__file__).parents[1] / "pipelines/ravdess-paper.toml"
 SMALL_FACES = {"preprocess": {"size": 48, "flow_bound": 3.0}, "two_stream": {"pools": 2}, "validation_share": 0}
@@ -22,13 +24,16 @@ SMALL_FACES = {"preprocess": {"size": 48, "flow_bound": 3.0}, "two_stream": {"po
 
 def stability(data: str, out: Path) -> None:
     """All the published layers and filters at Adam 0.002, on small faces, with and without each aid."""
-    print("| batch normalisation | warm-up | training loss, by epoch | test accuracy |\n| --- | --- | --- | --- |")
-    for norm, warmup in product((True, False), (Schedule.warmup, 0.0)):
+    print("| batch normalisation | first weights, times He's | warm-up | loss, by epoch | test accuracy |")
+    print("| --- " * 5 + "|")
+    for (norm, gain), warmup in product([(True, network.FIRST_GAIN), (True, 1), (False, 1)], (Schedule.warmup, 0.0)):
         aids = {"two_stream": {"batch_norm": norm}, "train": {"warmup": warmup, "epochs": 3}}
         plan = experiment.plan(pipeline=PIPELINE, data_dir=data, **merge(SMALL_FACES, aids))
-        tested, folds = cross_validate(plan, out / f"norm {norm}, warm-up {warmup}")
+        with patch.object(network, "FIRST_GAIN", gain):
+            tested, folds = cross_validate(plan, out / f"gain {gain}, norm {norm}, warm-up {warmup}")
         losses = ", ".join(f"{epoch['loss']:.2f}" for epoch in folds["1"].outcome.facts["histories"]["classifier"])
-        print(f"| {norm} | {warmup} | {losses} | {np.mean(tested.answers == tested.truth):.1%} |", flush=True)
+        accuracy = np.mean(tested.answers == tested.truth)
+        print(f"| {norm} | {gain:g} | {warmup} | {losses} | {accuracy:.1%} |", flush=True)
 
 
 def cyclegan(data: str, out: Path) -> None:

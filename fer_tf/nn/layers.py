@@ -71,16 +71,26 @@ def centred(image: Any) -> Any:
 
 
 def convolution(
-    x: Any, filters: int, kernel: int, name: str, strides: int = 1, padding: str = "same", epsilon: float | None = 1e-3
+    x: Any,
+    filters: int,
+    kernel: int,
+    name: str,
+    strides: int = 1,
+    padding: str = "same",
+    epsilon: float | None = 1e-3,
+    gain: float = 1.0,
 ) -> Any:
-    """A convolution and, unless `epsilon` is None, its batch normalisation; before the activation."""
+    """A convolution and, unless `epsilon` is None, its batch normalisation; before the activation.
+
+    Its first weights are `gain` times He's.
+    """
     weights = _folding.get()
     separate = epsilon is not None and weights is None
     if epsilon and weights and f"{name}_norm/gamma" in weights:
         gamma, beta, mean, variance = (weights[f"{name}_norm/{part}"] for part in STATISTICS)
         scale = gamma / (variance + epsilon) ** 0.5
         weights |= {f"{name}/kernel": weights[f"{name}/kernel"] * scale, f"{name}/bias": beta - mean * scale}
-    start = "he_normal" if weights is None else "zeros"
+    start = keras.initializers.VarianceScaling(2 * gain**2) if weights is None else "zeros"
     x = Convolution(filters, kernel, strides, padding, use_bias=not separate, kernel_initializer=start, name=name)(x)
     return BatchNorm(epsilon=epsilon, name=f"{name}_norm")(x) if separate else x
 

@@ -17,6 +17,9 @@ from fer_tf.nn.layers import convolution, serializable
 
 # Section 3.2: eight convolutions in five groups, as (filters, kernel, stride).
 GROUPS = ([(96, 7, 2)], [(256, 5, 1)], *[[(512, 3, 1)] * 2] * 3)
+# At the full width, He's first weights are so small that Adam's steps of 0.002 wipe them out. Batch normalisation
+# makes their size free, so they start this many times as large; narrower networks in proportion.
+FIRST_GAIN = 8.0
 
 
 def build_network(config: TwoStreamConfig, classes: int) -> keras.Model:
@@ -70,8 +73,8 @@ def _paper_group(number: int, settings: Streams, x: Any, stream: str) -> Any:
     group, last_group = GROUPS[number - 1], number == len(GROUPS)
     for index, (filters, kernel, stride) in enumerate(group, 1):
         name = f"{stream}_conv{number}_{index}"
-        epsilon = 1e-3 if settings.batch_norm else None
-        x = convolution(x, _filters(filters, settings), kernel, name, stride, epsilon=epsilon)
+        epsilon, gain = (1e-3, max(FIRST_GAIN * settings.width, 1)) if settings.batch_norm else (None, 1)
+        x = convolution(x, _filters(filters, settings), kernel, name, stride, epsilon=epsilon, gain=gain)
         if not (last_group and index == len(group)):
             x = layers.ReLU()(x)
     if number == 1 and settings.lrn:
