@@ -7,7 +7,6 @@ on the other half.
 import argparse
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -101,23 +100,19 @@ def loose(faces: np.ndarray, flow: np.ndarray, rng: np.random.Generator) -> tupl
     return next(moved), next(moved)
 
 
-def covered(
-    faces: np.ndarray, flow: np.ndarray, rng: np.random.Generator, contrast: float = 1.0
-) -> tuple[np.ndarray, np.ndarray]:
-    """A still square of half the side, anywhere. Without contrast it is plain grey, like those of training."""
+def covered(faces: np.ndarray, flow: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A still, patterned square of half the side, anywhere."""
     side = SIZE // 2
     top, left = rng.integers(0, side, 2)
     square = np.s_[:, top : top + side, left : left + side]
-    pattern = 127.5 + contrast * (rng.uniform(0, 255, (4, 4)) - 127.5)
-    faces[square], flow[square] = np.kron(pattern, np.ones((side // 4,) * 2))[..., None], 0
+    faces[square], flow[square] = np.kron(rng.uniform(0, 255, (4, 4)), np.ones((side // 4,) * 2))[..., None], 0
     return faces, flow
 
 
 TRIALS = {
     "clean": lambda faces, flow, rng: (faces, flow),
     "loose": loose,
-    "grey cover": partial(covered, contrast=0.0),
-    "patterned cover": covered,
+    "covered": covered,
     "side light": lambda faces, flow, rng: (faces * np.linspace(0.15, 1.4, SIZE)[:, None], flow),
 }
 
