@@ -37,8 +37,8 @@ def stability(data: str, out: Path) -> None:
 
 
 def cyclegan(data: str, out: Path) -> None:
-    """The 299x299 CycleGAN on one clip of each class of one actor, a face a step. Its report has the pictures."""
-    gan = {"only": True, "epochs": 6, "batch_size": 1}
+    """The 299x299 CycleGAN on one clip of each class of one actor, two faces a step. Its report has the pictures."""
+    gan = {"only": True, "epochs": 4, "batch_size": 2}
     plan = experiment.plan("ravdess", data_dir=data, method="four-channel", preset="paper", gan=gan)
     few = {(each.subject, each.label): each for each in plan.dataset.samples if each.subject in ("01", "02")}
     result = experiment.train(replace(plan, dataset=replace(plan.dataset, samples=[*few.values()])), out / "cyclegan")
